@@ -1,0 +1,51 @@
+"""The error for bad input, and the checks that every layer uses to raise it."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The caller's input is at fault. The message names the cause; `rj` prints it and exits with status 2."""
+
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 80
+
+
+def quoted(value: object) -> str:
+    """`repr`, cut to a length that fits in a message."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a huge number"
+    return _brief.repr(value)
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the `known` words, or else all of them."""
+    known = list(known)
+    nearest = difflib.get_close_matches(str(word)[:80].lower(), known, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
+
+
+def one_of(name: str, value: object, known: Iterable[str]) -> str:
+    """`value` as one of the `known` lower-case words, whatever its letter case."""
+    known = list(known)
+    if isinstance(value, str) and value.strip().lower() in known:
+        return value.strip().lower()
+    raise InputError(f"Unknown {name} {quoted(value)}. {suggestion(value, known)}")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """`value` as an int from `low` to `high`. A float counts if it is whole, such as 1e6."""
+    whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
+    if whole and not isinstance(value, bool):
+        number = int(value)  # type: ignore[call-overload]
+        if low <= number <= high:
+            return number
+    raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {quoted(value)}.")
+
+
+def checked_seed(seed: object) -> int:
+    """`seed` as an int that every random generator here accepts."""
+    return whole_number("seed", seed, 0, 2**64 - 1)

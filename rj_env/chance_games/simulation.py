@@ -1,0 +1,70 @@
+"""Playing a game many times by its rules, to set beside its exact odds."""
+
+import copy
+import itertools
+from collections.abc import Callable, Iterable
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from rj_env.chance_games.table import ChanceGame
+from rj_env.errors import checked_seed, whole_number
+
+MAX_EPISODES = 100_000_000
+Z = NormalDist().inv_cdf(0.975)
+
+
+class Estimate(NamedTuple):
+    """A sample's mean, and a 95% interval for the true one."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Simulation(NamedTuple):
+    """Estimates of what `Odds` gives exactly."""
+
+    rewards: tuple[Estimate, ...]
+    tie: Estimate
+
+
+def simulate(
+    game: ChanceGame, episodes: int, seed: int = 0, *, progress: Callable[[range], Iterable[int]] = iter
+) -> Simulation:
+    """Play `episodes` whole games, or whole series, on a copy of `game`. `progress` wraps the loop, as tqdm does."""
+    episodes = whole_number("The number of games to simulate", episodes, 1, MAX_EPISODES)
+    rng = np.random.default_rng(checked_seed(seed))
+    faces = itertools.chain.from_iterable(rng.integers(1, 7, 4096).tolist() for _ in itertools.count())
+    game = copy.deepcopy(game)
+    sums, squares, ties = np.zeros(game.players), np.zeros(game.players), 0
+    for _ in progress(range(episodes)):
+        game.restart()
+        while not game.is_over:
+            game.throw(list(itertools.islice(faces, game.dice)))
+        rewards = np.array(game.rewards)
+        sums += rewards
+        squares += rewards * rewards
+        ties += game.tie
+    extreme = game.stake * game.games
+    by_seat = zip(sums.tolist(), squares.tolist(), strict=True)
+    return Simulation(
+        tuple(_estimate(total, square, episodes, extreme) for total, square in by_seat),
+        _estimate(ties, ties, episodes, 1),
+    )
+
+
+def _estimate(total: float, squares: float, count: int, extreme: int) -> Estimate:
+    """From the sum and the sum of squares of `count` values that lie between 0 and `extreme`.
+
+    The interval is Agresti and Coull's: the normal one, after adding about two values at each end of the range.
+    Without them a seat that happened never to win would get an interval of no width.
+    """
+    added = Z**2 / 2
+    size = count + 2 * added
+    centre = (total + added * extreme) / size
+    variance = (squares + added * extreme**2) / size - centre**2
+    half = Z * (variance / size) ** 0.5
+    floor, ceiling = sorted((0.0, float(extreme)))
+    return Estimate(total / count, max(floor, centre - half), min(ceiling, centre + half))

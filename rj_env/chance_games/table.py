@@ -61,6 +61,11 @@ class ChanceGame(ABC):
         self.variant = bool(variant)
         self.restart()
 
+    def __str__(self) -> str:
+        series = f", a series of {self.series}" if self.series > 1 else ""
+        variant = " (variant)" if self.variant else ""
+        return f"{self.name}{variant}, {self.players} players, {self.all_dice} dice{series}"
+
     def restart(self) -> None:
         """Go back to before the first throw."""
         self.results: list[Result] = []

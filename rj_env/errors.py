@@ -49,3 +49,21 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
 def checked_seed(seed: object) -> int:
     """`seed` as an int that every random generator here accepts."""
     return whole_number("seed", seed, 0, 2**64 - 1)
+
+
+def real_number(name: str, value: object, low: float, high: float) -> float:
+    """`value` as a float from `low` to `high`."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and low <= value and not high < value:
+        return float(value)
+    raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {quoted(value)}.")
+
+
+def check_version(what: str, found: object, newest: int, oldest: int = 1) -> None:
+    """Refuse stored data whose version, a number or its digits, this release cannot read."""
+    digits = str(found) if isinstance(found, str) or (isinstance(found, int) and abs(found) < 10**9) else ""
+    if not (digits.isdecimal() and len(digits) <= 9 and int(digits) >= oldest):
+        raise InputError(f"Its {what} version is {quoted(found)}, which no release has written.")
+    if int(digits) > newest:
+        raise InputError(
+            f"Its {what} version is {digits}, newer than the {newest} that this release reads. Upgrade rj-env."
+        )

@@ -1,0 +1,41 @@
+"""Takes the luck of the dice out of results.
+
+A roll's luck is `expert`'s value of the position after it, less the mean of that over the six faces. Its expectation is
+zero whatever the network believes, so subtracting any multiple of it leaves the mean margin unbiased, provided that the
+multiple does not depend on the same games.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.arena.pairs import Games
+from rj_env.bots.ladder import expert_network
+from rj_env.game import arrays
+from rj_env.game.rules import FACES, FIRST_ROLL
+
+Samples = NDArray[np.float64]
+
+# With few pairs the fit leans to this factor, with about the weight of five pairs, in squared points.
+_PRIOR_FACTOR, _PRIOR_WEIGHT = 0.5, 1000.0
+
+
+def luck_of(games: Games) -> Samples:
+    """What the rolls of each game were worth to the first bot, in points."""
+    moves = games.moves
+    rolls = np.flatnonzero(moves.actions >= FIRST_ROLL)
+    positions, actions = moves.positions[rolls], moves.actions[rolls]
+    outcomes = [arrays.play(positions, actions, np.full(len(rolls), pips)) for pips in range(1, FACES + 1)]
+    values = -np.stack([expert_network().values(after) for after in outcomes], axis=1).astype(np.float64)
+    for_roller = values[np.arange(len(rolls)), moves.rolled[rolls] - 1] - values.mean(axis=1)
+    return np.bincount(moves.games[rolls], np.where(moves.by_first[rolls], for_roller, -for_roller), len(games.margins))
+
+
+def factors(margins: Samples, luck: Samples) -> Samples:
+    """For each pair, the share of its luck to subtract: the slope of margin on luck in all the other pairs."""
+    others = max(len(margins) - 1, 1)
+
+    def among_others(a: Samples, b: Samples) -> Samples:
+        return (a @ b - a * b) - (a.sum() - a) * (b.sum() - b) / others
+
+    slope = (among_others(luck, margins) + _PRIOR_FACTOR * _PRIOR_WEIGHT) / (among_others(luck, luck) + _PRIOR_WEIGHT)
+    return np.clip(slope, 0, 1.25)

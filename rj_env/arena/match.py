@@ -1,0 +1,130 @@
+"""A match between two bots, and what it shows."""
+
+import contextlib
+import math
+from dataclasses import dataclass, field, fields
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.arena import intervals, records
+from rj_env.arena.luck import Samples, factors, luck_of
+from rj_env.arena.pairs import DEFAULT_GAMES, MAX_GAMES, Progress, pairs_for, play_pairs
+from rj_env.bots import Bot, BotLike, load_bot
+from rj_env.errors import InputError, checked_seed, real_number
+from rj_env.files import PathLike, replacing
+from rj_env.game.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
+from rj_env.game.chance import derived_seed
+from rj_env.game.position import checked_dice
+from rj_env.game.rules import DEFAULT_DICE, MAX_MARGIN
+
+RESULT_VERSION = 1
+_PILOT_PAIRS = 300
+
+
+@dataclass(frozen=True)
+class Match:
+    """Everything is from the first bot's side. Intervals are 95%, and a pair of games is one sample."""
+
+    bot: str
+    opponent: str
+    games: int
+    dice: int
+    seed: int
+    margin: float  # the mean final margin, with the luck taken out
+    low: float
+    high: float
+    plain_margin: float  # as the games ended
+    plain_low: float
+    plain_high: float
+    win_rate: float  # a draw is no win
+    win_low: float
+    win_high: float
+    draws: int
+    truncated: int  # games stopped for endless rolling, and scored as the board stood
+    luck_factor: float  # the share of the luck that was subtracted
+    samples: Samples = field(repr=False, compare=False)  # [pairs]: what `margin` is the mean of
+    final_margins: NDArray[np.int64] = field(repr=False, compare=False)  # [pairs, 2]: starting, and moving second
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, for JSON."""
+        return {"version": RESULT_VERSION} | {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+
+    def __str__(self) -> str:
+        return (
+            f"{self.bot} against {self.opponent}: {self.margin:+.2f} points a game "
+            f"(95% interval {self.low:+.2f} to {self.high:+.2f}), {self.win_rate:.1%} wins in {self.games:,} games"
+        )
+
+
+def play_match(
+    bot: BotLike,
+    opponent: BotLike,
+    games: int | None = None,
+    dice: int = DEFAULT_DICE,
+    seed: int = 0,
+    *,
+    remove_luck: bool = True,
+    precision: float | None = None,
+    max_rolls: int = DEFAULT_MAX_ROLLS,
+    save: PathLike | IO[bytes] | None = None,
+    progress: Progress | None = None,
+) -> Match:
+    """Play each opening from both seats: `games` in all (2,000 by default; an odd number is rounded up).
+
+    With `precision` instead, a pilot on other dice fixes beforehand how many games give an interval of ± that many
+    points, so nothing stops on a good-looking result. `save` takes the games as JSON Lines.
+    """
+    first, second = load_bot(bot, seed), load_bot(opponent, seed)
+    dice, seed, max_rolls = checked_dice(dice), checked_seed(seed), checked_max_rolls(max_rolls)
+    if precision is not None and games is not None:
+        raise InputError("Give either games or precision, not both.")
+    with contextlib.ExitStack() as stack:
+        file: Any = save if save is None or hasattr(save, "write") else stack.enter_context(replacing(save))  # type: ignore[arg-type]
+        if precision is None:
+            pairs = pairs_for(DEFAULT_GAMES if games is None else games)
+        else:
+            pairs = _pairs_needed(first, second, dice, seed, precision, remove_luck, max_rolls)
+        margins, luck, truncated = [], [], 0
+        for played in play_pairs(first, second, pairs, dice, seed, max_rolls, progress):
+            margins.append(played.margins)
+            luck.append(luck_of(played) if remove_luck else np.zeros(len(played.margins)))
+            truncated += int(played.truncated.sum())
+            if file:
+                file.writelines(records.lines(played, first.name, second.name))
+
+    finals, pair_luck = np.concatenate(margins).reshape(-1, 2), np.concatenate(luck).reshape(-1, 2).mean(axis=1)
+    plain = finals.mean(axis=1)
+    factor = factors(plain, pair_luck) * remove_luck
+    samples = plain - factor * pair_luck
+    return Match(
+        first.name,
+        second.name,
+        finals.size,
+        dice,
+        seed,
+        *intervals.mean_margin(samples),
+        *intervals.mean_margin(plain),
+        *intervals.share_in_pairs(finals > 0),
+        draws=int((finals == 0).sum()),
+        truncated=truncated,
+        luck_factor=float(factor.mean()),
+        samples=samples,
+        final_margins=finals,
+    )
+
+
+def _pairs_needed(first: Bot, second: Bot, dice: int, seed: int, precision: float, luck: bool, max_rolls: int) -> int:
+    precision = real_number("precision", precision, 0.001, MAX_MARGIN)
+    pilot = play_match(
+        first, second, 2 * _PILOT_PAIRS, dice, derived_seed(seed, 2), remove_luck=luck, max_rolls=max_rolls
+    )
+    squares = (pilot.samples - pilot.margin) ** 2
+    variance = squares.mean() + 3 * squares.std() / _PILOT_PAIRS**0.5  # on the safe side of the pilot's own error
+    pairs = max(_PILOT_PAIRS, math.ceil(variance * (intervals.Z / precision) ** 2))
+    if 2 * pairs > MAX_GAMES:
+        raise InputError(
+            f"A precision of {precision:g} needs about {2 * pairs:,} games, and the limit is {MAX_GAMES:,}."
+        )
+    return pairs

@@ -1,0 +1,79 @@
+"""Saved games: JSON Lines, one game a line. Reading one replays it, so a game that reads is a legal one."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rj_env.arena.pairs import Games
+from rj_env.errors import InputError, check_version
+from rj_env.files import PathLike, numbered_lines
+from rj_env.game import Position
+from rj_env.game.rules import FIRST_ROLL
+
+VERSION = 1
+MAX_LINE = 10**7  # characters
+
+
+@dataclass(frozen=True)
+class SavedGame:
+    white: str
+    black: str
+    moves: tuple[tuple[int, int | None], ...]  # each action, with the outcome if it is a roll
+    positions: tuple[Position, ...]  # before each move, and after the last; that one is live if play was truncated
+
+
+def lines(games: Games, first: str, second: str) -> Iterator[bytes]:
+    """The games, as lines of a file."""
+    moves, order = games.moves, np.argsort(games.moves.games, kind="stable")
+    each = np.split(order, np.cumsum(np.bincount(moves.games))[:-1])
+    for rows, colour, last in zip(each, games.first_colours, games.finals, strict=True):
+        final, played = Position(last), zip(moves.actions[rows].tolist(), moves.rolled[rows].tolist(), strict=True)
+        record = {
+            "version": VERSION,
+            "white": second if colour else first,
+            "black": first if colour else second,
+            "start": str(Position(moves.positions[rows[0]])),
+            "moves": [[action, rolled if action >= FIRST_ROLL else None] for action, rolled in played],
+            "final": str(final),
+            "scores": final.scores,
+            "truncated": not final.is_over,
+        }
+        yield json.dumps(record).encode() + b"\n"
+
+
+def read_games(path: PathLike) -> Iterator[SavedGame]:
+    """The games in a file that `play_match(save=...)` or `rj eval --save` wrote."""
+    for number, line in numbered_lines(path, "file of games", MAX_LINE):
+        try:
+            yield from_line(line)
+        except InputError as error:
+            raise InputError(f"Line {number} of {path} is not a saved game. {error}") from None
+
+
+def from_line(line: str) -> SavedGame:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It is cut short, or not JSON ({error}).") from None
+    if not isinstance(record, dict):
+        raise InputError("It must be a JSON object.")
+    check_version("format", record.get("version"), VERSION)
+
+    def part(key: str, kind: type) -> Any:
+        if not isinstance(record.get(key), kind):
+            raise InputError(f"Its {key!r} is missing, or is not a {kind.__name__}.")
+        return record[key]
+
+    positions = [Position.parse(part("start", str))]
+    for number, move in enumerate(part("moves", list), 1):
+        if not (isinstance(move, list) and len(move) == 2):
+            raise InputError(f"Move {number} must be [action, rolled].")
+        positions.append(positions[-1].play(*move))
+    final = positions[-1]
+    stated = Position.parse(part("final", str)), part("scores", list), part("truncated", bool)
+    if stated != (final, list(final.scores), not final.is_over):
+        raise InputError(f"Its moves lead to {str(final)!r} with scores {final.scores}, which is not what it states.")
+    return SavedGame(part("white", str), part("black", str), tuple(map(tuple, record["moves"])), tuple(positions))

@@ -1,0 +1,100 @@
+"""The one protocol that serves opponents, matches, analysis, export and play."""
+
+import copy
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.errors import InputError, checked_seed
+from rj_env.game import Position, arrays
+from rj_env.game.arrays import Flags, Ints
+from rj_env.game.position import as_position, live_position
+from rj_env.game.rules import ACTIONS, Bytes
+
+Scores = NDArray[np.floating]
+Chances = NDArray[np.float64]
+
+
+class Bot(ABC):
+    """A player. Write `scores`, and `probabilities` too unless it plays its best move; the rest is derived.
+
+    Both take live positions, int8 [n, 32] (see `rj_env.game.arrays`), and see everything from the mover's side.
+    """
+
+    name = "bot"
+    seed = 0
+    scores_are_margins = False  # whether a score is the expected final margin
+
+    @abstractmethod
+    def scores(self, positions: Bytes) -> Scores:
+        """How good each action is, [n, 48]. Higher is better, and an illegal one is -inf."""
+
+    def probabilities(self, positions: Bytes) -> Chances:
+        """The chance of playing each action, [n, 48]. By default the best is certain; of equals, the first."""
+        scores = self._checked(self.scores(positions), len(positions), "scores")
+        return certain(np.where(arrays.masks(positions), scores, -np.inf).argmax(axis=1))
+
+    def policy(self, positions: Bytes) -> Chances:
+        """`probabilities`, checked to be chances of legal moves."""
+        chances = self._checked(self.probabilities(positions), len(positions), "probabilities").astype(np.float64)
+        illegal = np.argwhere((chances != 0) & ~arrays.masks(positions))
+        if len(illegal):
+            row, action = illegal[0]
+            raise InputError(f"{self.name} made an illegal move. {Position(positions[row]).why_illegal(int(action))}")
+        totals = chances.sum(axis=1, keepdims=True)
+        if np.any(chances < 0) or np.any(np.abs(totals - 1) > 1e-3):
+            raise InputError(f"The probabilities of {self.name} must be at least 0 and sum to 1 in each position.")
+        return chances / totals
+
+    def act(self, positions: Bytes, draws: Chances | None = None) -> Ints:
+        """A move in each position, [n]. Any randomness comes from `draws` in [0, 1), or else from the bot's seed."""
+        summed = self.policy(positions).cumsum(axis=1)
+        draws = self._random.random(len(positions)) if draws is None else draws
+        return (summed > draws[:, None] * summed[:, -1:]).argmax(axis=1)
+
+    def choose(self, position: Position | str) -> int:
+        """The action to play."""
+        return int(self.act(live_position(position).array[None])[0])
+
+    def analyse(self, position: Position | str) -> dict[int, float]:
+        """The score of each legal action. Higher is better."""
+        position = as_position(position)
+        if position.is_over:
+            return {}
+        scores = self._checked(self.scores(position.array[None]), 1, "scores")[0]
+        return {action: float(scores[action]) for action in position.legal_actions()}
+
+    def named(self, name: str, seed: int = 0) -> Self:
+        """The same player under another name and seed."""
+        twin = copy.copy(self)
+        twin.name, twin.seed = name, checked_seed(seed)
+        vars(twin).pop("_random", None)
+        return twin
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    def _checked(self, numbers: Scores, count: int, what: str) -> Scores:
+        numbers = np.asarray(numbers)
+        if numbers.shape != (count, ACTIONS) or numbers.dtype.kind not in "fiub":
+            raise InputError(f"The {what} of {self.name} must be numbers ({count}, {ACTIONS}), not {numbers.shape}.")
+        if np.isnan(numbers).any():
+            raise InputError(f"The {what} of {self.name} hold NaN.")
+        return numbers
+
+
+def certain(actions: Ints) -> Chances:
+    """The probabilities of playing just these actions."""
+    return np.eye(ACTIONS)[actions]
+
+
+def evenly(moves: Flags) -> Chances:
+    """The probabilities of playing any of the marked moves."""
+    return moves / moves.sum(axis=1, keepdims=True)

@@ -1,0 +1,88 @@
+"""Dense layers without torch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rj_env.errors import InputError
+from rj_env.game.jit import compiled
+from rj_env.game.machine import LANES, load, maximum, multiply_add, spread, store
+from rj_env.game.observation import Floats
+
+Layer = tuple[Floats, Floats]  # weight [outputs, inputs] and bias [outputs], as torch keeps them
+
+ROWS, COLUMNS = 4, 2 * LANES  # the tile of outputs that stays in registers
+MAX_WIDTH = 8192
+MAX_LAYERS = 32
+
+
+def round_up(count: int, unit: int) -> int:
+    return -(-count // unit) * unit
+
+
+def checked_layers(layers: Sequence[Layer], inputs: int, outputs: int) -> list[Layer]:
+    """Copies of `layers`, if they lead from `inputs` numbers to `outputs` and every weight is finite."""
+    if not 1 <= len(layers) <= MAX_LAYERS:
+        raise InputError(f"The network has {len(layers)} layers, and needs 1 to {MAX_LAYERS}.")
+    copies = [(np.array(weight, np.float32), np.array(bias, np.float32)) for weight, bias in layers]
+    for index, (weight, bias) in enumerate(copies):
+        if bias.ndim != 1 or weight.shape != (len(bias), inputs) or not 1 <= len(bias) <= MAX_WIDTH:
+            raise InputError(
+                f"The network has the wrong shape: layer {index} must take {inputs} inputs to at most {MAX_WIDTH:,} "
+                f"units, but its weight is {weight.shape} and its bias {bias.shape}."
+            )
+        if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+            raise InputError(f"The network's layer {index} has NaN or infinite weights.")
+        inputs = len(bias)
+    if inputs != outputs:
+        raise InputError(f"The network has the wrong shape: it gives {inputs} outputs, and must give {outputs}.")
+    return copies
+
+
+def padded_widths(layers: Sequence[Layer]) -> list[int]:
+    """How many outputs each layer has once it is packed."""
+    return [round_up(len(bias), COLUMNS) for _, bias in layers]
+
+
+def aligned_zeros(count: int) -> Floats:
+    """Zeros that start on a cache line, so that no load of 16 floats straddles two."""
+    spare = np.zeros(count + LANES, np.float32)
+    skip = -spare.ctypes.data // 4 % LANES
+    return spare[skip : skip + count]
+
+
+def packed(layer: Layer, inputs: int) -> Floats:
+    """A layer as `apply_layer` reads it: for each 32 outputs, a row for each of `inputs` inputs and then the bias."""
+    weight, bias = layer
+    matrix = np.zeros((inputs + 1, round_up(len(bias), COLUMNS)), np.float32)
+    matrix[: weight.shape[1], : len(bias)] = weight.T
+    matrix[-1, : len(bias)] = bias
+    flat = aligned_zeros(matrix.size)
+    flat[:] = matrix.reshape(inputs + 1, -1, COLUMNS).transpose(1, 0, 2).ravel()
+    return flat
+
+
+@compiled
+def apply_layer(layer: Floats, source: Floats, target: Floats, count: int, inputs: int, floor: float) -> None:
+    """target = max(source @ layer, floor), on flat arrays with room for `count` rows rounded up to four."""
+    outputs, least = len(layer) // (inputs + 1), spread(floor)
+    for column in range(0, outputs, COLUMNS):
+        start = column * (inputs + 1)
+        for row in range(0, count, ROWS):
+            a0 = b0 = c0 = d0 = load(layer, start + inputs * COLUMNS)
+            a1 = b1 = c1 = d1 = load(layer, start + inputs * COLUMNS + LANES)
+            for k in range(inputs):
+                w0, w1 = load(layer, start + k * COLUMNS), load(layer, start + k * COLUMNS + LANES)
+                x = spread(source[np.uint64(row * inputs + k)])
+                a0, a1 = multiply_add(x, w0, a0), multiply_add(x, w1, a1)
+                x = spread(source[np.uint64((row + 1) * inputs + k)])
+                b0, b1 = multiply_add(x, w0, b0), multiply_add(x, w1, b1)
+                x = spread(source[np.uint64((row + 2) * inputs + k)])
+                c0, c1 = multiply_add(x, w0, c0), multiply_add(x, w1, c1)
+                x = spread(source[np.uint64((row + 3) * inputs + k)])
+                d0, d1 = multiply_add(x, w0, d0), multiply_add(x, w1, d1)
+            at = row * outputs + column
+            for low, high in ((a0, a1), (b0, b1), (c0, c1), (d0, d1)):
+                store(target, at, maximum(least, low))
+                store(target, at + LANES, maximum(least, high))
+                at += outputs

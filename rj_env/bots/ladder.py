@@ -1,0 +1,44 @@
+"""The bots that ship with the package, from weakest to strongest.
+
+A rung's play is frozen under its versioned name. A better one gets the next version beside it.
+"""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from rj_env.bots.bot import Bot
+from rj_env.bots.bot_file import read_bot
+from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
+from rj_env.bots.search import ValueBot
+from rj_env.bots.value_network import ValueNetwork
+
+LADDER = ("random", "greedy", "novice", "club", "expert", "master", "perfect")
+QUICK_LADDER = LADDER[:5]
+
+
+@functools.cache
+def expert_network(foresight: float = 1) -> ValueNetwork:
+    """The shipped network. With less than full `foresight` it counts only that share of the points still to come."""
+    if foresight != 1:
+        return expert_network().scaled(foresight)
+    bot = read_bot(Path(__file__).with_name("weights") / "expert-v1.safetensors")
+    assert isinstance(bot, ValueBot)
+    return bot.network
+
+
+RUNGS: dict[str, Callable[[], Bot]] = {
+    "random-v1": RandomBot,
+    "greedy-v1": GreedyBot,
+    "novice-v1": lambda: ValueBot(expert_network(0.25)),
+    "club-v1": lambda: ValueBot(expert_network(0.5)),
+    "expert-v1": lambda: ValueBot(expert_network()),
+    "master-v1": lambda: ValueBot(expert_network(), depth=5, exact=6),
+    "perfect-v1": PerfectBot,
+}
+
+
+def versioned(name: str) -> str | None:
+    """The full name of the rung that `name` means, if any. A bare name means version 1, now and later."""
+    name = name.strip().lower()
+    return next((full for full in (name, f"{name}-v1") if full in RUNGS), None)

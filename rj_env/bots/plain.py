@@ -1,0 +1,50 @@
+"""The bots that need no network: random, greedy and perfect."""
+
+import numpy as np
+
+from rj_env.bots.bot import Bot, Chances, Scores, evenly
+from rj_env.game import arrays
+from rj_env.game.rules import Bytes
+from rj_env.solver import solutions
+
+TIE = 5e-5  # exact values that are this close differ only by rounding
+
+
+class RandomBot(Bot):
+    """Uniform over the legal actions."""
+
+    def scores(self, positions: Bytes) -> Scores:
+        return np.where(arrays.masks(positions), 0.0, -np.inf)
+
+    def probabilities(self, positions: Bytes) -> Chances:
+        return evenly(arrays.masks(positions))
+
+
+class GreedyBot(Bot):
+    """The best margin right after its move, bonus included; ties at random."""
+
+    def scores(self, positions: Bytes) -> Scores:
+        return arrays.gains(positions) + arrays.margins(positions)[:, None]
+
+    def probabilities(self, positions: Bytes) -> Chances:
+        gains = arrays.gains(positions)
+        return evenly(gains == gains.max(axis=1, keepdims=True))
+
+
+class PerfectBot(Bot):
+    """Exact play for the margin, where the solver's table fits in `memory_gb`."""
+
+    scores_are_margins = True
+
+    def __init__(self, memory_gb: float = solutions.DEFAULT_MEMORY_GB) -> None:
+        self.memory_gb = memory_gb
+
+    def scores(self, positions: Bytes) -> Scores:
+        return exact_scores(positions, self.memory_gb)
+
+
+def exact_scores(positions: Bytes, memory_gb: float = solutions.DEFAULT_MEMORY_GB) -> Scores:
+    """Exact move values, with the best ones made equal. So the first is played, and a roll only if it is better."""
+    values = solutions.move_values(positions, "margin", memory_gb)
+    best = values.max(axis=1, keepdims=True)
+    return np.where(values >= best - TIE, best, values)

@@ -1,0 +1,59 @@
+"""The opponents of a self-play run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.bots.bot import Bot
+from rj_env.bots.loading import BotLike, load_bot
+from rj_env.errors import InputError, real_number, whole_number
+
+MAX_SIZE = 100
+_MEMORY = 500  # about how many recent games a member's record reflects
+
+
+@dataclass(eq=False)
+class Member:
+    bot: Bot
+    wins: float = 0.5  # its share of recent games against the learner, a draw counting half
+
+    def record(self, learner_margins: NDArray[np.integer]) -> None:
+        share = float(np.mean(1 - np.sign(learner_margins))) / 2
+        self.wins = share + (self.wins - share) * (1 - 1 / _MEMORY) ** len(learner_margins)
+
+
+class Pool:
+    """A mix of opponents. Pass it as an environment's `opponent`: each game draws one member and keeps it to the end.
+
+    The newest self plays the share `newest` of the games. The rest go to the `fixed` opponents and the last `size`
+    past selves, in proportion to their share of wins against the learner to the power `focus`: 0 treats all alike,
+    and 2 favours those that the learner still loses to.
+    """
+
+    def __init__(self, fixed: Iterable[BotLike] = (), *, size: int = 8, newest: float = 0.5, focus: float = 0) -> None:
+        self.size = whole_number("The pool's size", size, 0, MAX_SIZE)
+        self.newest_share = real_number("The pool's newest", newest, 0, 1)
+        self.focus = real_number("The pool's focus", focus, 0, 10)
+        self.fixed = [Member(load_bot(bot)) for bot in ([fixed] if isinstance(fixed, str) else fixed)]
+        self.past: list[Member] = []
+        self.newest: Member | None = None
+        if len(self.fixed) > MAX_SIZE:
+            raise InputError(f"A pool holds at most {MAX_SIZE} fixed opponents, not {len(self.fixed)}.")
+
+    def add(self, bot: BotLike, *, keep: bool = True) -> None:
+        """Make `bot` the newest self. With `keep`, it also joins the past selves, and the oldest may leave."""
+        self.newest = Member(load_bot(bot))
+        if keep and self.size:
+            self.past = [*self.past, Member(self.newest.bot)][-self.size :]
+
+    def chances(self) -> dict[Member, float]:
+        """Each member's chance of playing the next game."""
+        weights = {member: max(member.wins, 0.01) ** self.focus for member in self.fixed + self.past}
+        if not (weights or self.newest):
+            raise InputError("The pool is empty. Give it a fixed opponent, or add a bot before the first reset.")
+        newest = 0 if not self.newest else self.newest_share if weights else 1
+        total = sum(weights.values())
+        chances = {member: (1 - newest) * weight / total for member, weight in weights.items()}
+        return chances | ({self.newest: newest} if self.newest else {})

@@ -1,0 +1,94 @@
+"""A value network's games against itself, in compiled code, as examples to learn from."""
+
+import numpy as np
+
+from rj_env.bots.value_network import PICKS, Evaluator, ValueNetwork, look_ahead, pick_rows
+from rj_env.game import arrays, chance, rules
+from rj_env.game.arrays import Ints
+from rj_env.game.chance import Stream
+from rj_env.game.jit import compiled, inlined
+from rj_env.game.machine import largest
+from rj_env.game.observation import Floats
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE, Bytes
+
+MAX_MOVES = 400  # a game that is still going is cut here, and its last position's estimate stands
+
+
+def self_play(
+    network: ValueNetwork,
+    count: int,
+    seed: int,
+    *,
+    dice: int,
+    other_sizes: float,
+    trace: float,
+    random_moves: float,
+    temperature: float,
+) -> tuple[Ints, Floats]:
+    """The rows [count, 13] of `count` positions, and a target for each: the mover's points to come.
+
+    A target is the position's value one move ahead, plus `trace` times what the next position's target adds to the
+    network's own estimate of it. That is TD(λ) with the luck of each roll taken out. The trace fades after an
+    exploring move, the faster the worse the move. A share `other_sizes` of games has 1 to 24 dice instead of `dice`.
+    """
+    picks, targets = np.empty((count, PICKS), np.int64), np.empty(count, np.float32)
+    played, carried = np.empty((count, rules.SIZE), np.int8), np.empty(count, np.float32)
+    scratch = np.empty(rules.SIZE, np.int8), np.empty(ACTIONS, np.float32)
+    stream = chance.streams(seed, 1)[0]
+    exploring = float(other_sizes), float(random_moves), float(temperature)
+    _play(network.evaluator(), stream, dice, *exploring, *scratch, played, picks, targets, carried)
+
+    _add_traces(targets, network.values(played) - arrays.margins(played).astype(np.float32), carried * trace)
+    return picks, targets
+
+
+@inlined
+def _explore(values: Floats, stream: Stream, temperature: float) -> int:
+    """A move by the softmax of `values`, through Gumbel noise on those that are near the best."""
+    choice, highest, near = 0, -np.inf, largest(values) - 8 * temperature
+    for action in range(ACTIONS):
+        if values[action] >= near:
+            noisy = values[action] - temperature * np.log(-np.log(chance.uniform(stream) + 1e-300))
+            if noisy > highest:
+                choice, highest = action, noisy
+    return choice
+
+
+@compiled
+def _play(
+    net: Evaluator,
+    stream: Stream,
+    dice: int,
+    other_sizes: float,
+    random_moves: float,
+    temperature: float,
+    position: Bytes,
+    values: Floats,
+    played: Bytes,
+    picks: Ints,
+    targets: Floats,
+    carried: Floats,
+) -> None:
+    """Fill the last four arrays. `carried` is how much of the next position's correction applies to this one."""
+    moves = 0
+    for row in range(len(played)):
+        if moves == 0:
+            other = chance.uniform(stream) < other_sizes
+            chance.deal(position, stream, 1 + chance.below(stream, MAX_DICE) if other else dice)
+        rules.copy(position, played[row])
+        pick_rows(position, position[rules.MOVER], picks[row])
+        look_ahead(net, position, values)
+        targets[row] = largest(values)
+
+        action = _explore(values, stream, temperature)
+        if chance.uniform(stream) < random_moves or not np.isfinite(targets[row]):
+            action = chance.any_move(rules.legal_moves(position), chance.uniform(stream))
+        rules.play(position, action, chance.below(stream, FACES) if action >= FIRST_ROLL else 0)
+        moves = 0 if rules.is_over(position) else (moves + 1) % MAX_MOVES
+        carried[row] = np.exp(values[action] - targets[row]) if moves else 0
+
+
+@compiled
+def _add_traces(targets: Floats, estimates: Floats, carried: Floats) -> None:
+    for row in range(len(targets) - 2, -1, -1):
+        targets[row] -= carried[row] * (targets[row + 1] - estimates[row + 1])  # the next mover is the other side

@@ -1,0 +1,115 @@
+"""The Gymnasium environment for one game."""
+
+from typing import Any, SupportsIndex
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from rj_env.bots import BotLike, Pool
+from rj_env.envs import rendering, spaces
+from rj_env.envs.opponents import Seating
+from rj_env.errors import checked_seed
+from rj_env.game import Position, observation, stepping
+from rj_env.game.arrays import Flags
+from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.game.observation import Floats
+from rj_env.game.position import checked_action
+from rj_env.game.rules import ACTIONS, DEFAULT_DICE
+from rj_env.game.stepping import FORFEITED, STEP, TRUNCATED, advance
+
+Info = dict[str, Any]
+
+
+class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
+    """Rough Justice against an opponent that moves inside `step`.
+
+    Observation: 112 floats from the learner's side, the same for every number of dice.
+
+    Actions: 48, as `kind * 12 + die * 6 + (face - 1)`. The kinds are place, stack on the learner's square, stack on
+    the other side's, and roll; die is 0 for the learner's colour. `info["action_mask"]` (int8) and `action_masks()`
+    (bool) mark the legal ones.
+
+    Reward: "margin" pays the final margin at the end, "dense" each step's change in margin, and "win" +1, 0 or −1.
+
+    End: terminated when a colour is out, or on an illegal action, which forfeits by 400 points (−2 for "win") unless
+    `illegal="raise"`. Truncated, with no final reward, after `max_rolls` rolls in a row. The last `info` also has
+    "margin" and "illegal_action".
+
+    `seat` is "random", "first", "second", "white" or "black". With one die a side, a game that the opponent ends with
+    its opening move is dealt again. `reset(options={"position": text})` starts there, with the learner to move.
+    """
+
+    metadata = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        opponent: BotLike | Pool = "random",
+        dice: int = DEFAULT_DICE,
+        reward: str = "margin",
+        seat: str = "random",
+        illegal: str = "forfeit",
+        max_rolls: int = DEFAULT_MAX_ROLLS,
+        render_mode: str | None = None,
+    ) -> None:
+        self.observation_space = spaces.observation_space()
+        self.action_space = spaces.action_space()  # type: ignore[assignment]
+        self.render_mode = spaces.checked_render_mode(render_mode)
+        self._seating = Seating(opponent)
+        self._batch = Batch(
+            1, self._seating, same_step=False, dice=dice, reward=reward, seat=seat, illegal=illegal, max_rolls=max_rolls
+        )
+        self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
+        self._playing = self._direct = False
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        if seed is not None:
+            super().reset(seed=checked_seed(seed))
+        observed, mask, _ = self._batch.reset(seed, options.get("position") if options else None)
+        self._playing, self._direct = True, self._seating.in_compiled_code and not self._batch.raises
+        if self.render_mode == "human":
+            self.render()
+        return observed, {"action_mask": mask}
+
+    def step(self, action: SupportsIndex) -> tuple[Floats, float, bool, bool, Info]:
+        if not self._playing:
+            raise ResetNeeded("Call reset: no game is being played.")
+        if type(action) is not int:
+            action = checked_action(action)
+        batch = self._batch
+        self._action[0] = action if -(2**63) <= action < 2**63 else -1
+        if self._direct:  # the same call as the batch makes, without its work on arrays, which would double the time
+            observed, mask = np.empty(observation.SIZE, np.float32), np.empty(ACTIONS, np.int8)
+            results = self._results
+            advance(batch.games, batch.setup, STEP, self._action, observed, mask, results, 0, 1)
+        else:
+            observed, mask, results = batch.step(self._action)
+        (reward,), (ending,), (margin,) = results.tolist()
+
+        info: Info = {"action_mask": mask}
+        if ending:
+            self._playing = False
+            info["margin"], info["illegal_action"] = margin, ending == FORFEITED
+        if self.render_mode == "human":
+            self.render()
+        return observed, float(reward), ending >= stepping.OVER, ending == TRUNCATED, info
+
+    def action_masks(self) -> Flags:
+        """The legal actions, bool [48]. Never empty: once the game is over, all are marked."""
+        return self._batch.masks()[0]
+
+    def set_opponent(self, opponent: BotLike | Pool) -> None:
+        """Play against `opponent` from the next game on."""
+        self._seating.set(opponent)
+
+    @property
+    def position(self) -> Position:
+        return Position(self._batch.positions()[0])
+
+    @property
+    def colour(self) -> int:
+        """The learner's colour in this game: 0 for White, 1 for Black."""
+        return int(self._batch.games["seat"][0])
+
+    def render(self) -> Any:
+        return rendering.render(self.position, self.render_mode)

@@ -1,0 +1,80 @@
+"""The batch in which the caller moves for both sides."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rj_env.game import Position, stepping
+from rj_env.game.arrays import Flags, Ints
+from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.game.observation import Floats
+from rj_env.game.rules import DEFAULT_DICE, MOVER, Bytes
+
+
+class Step(NamedTuple):
+    observations: Floats  # [n, 112], for the side that is now to move
+    masks: Flags  # [n, 48]
+    rewards: Floats  # [n], for the side that has just moved; the other side's is the negative
+    terminated: Flags
+    truncated: Flags
+
+
+class TwoSeatBatch:
+    """`games` games, each stepped by one move. One that ends restarts in the same step. Options are the environment's."""
+
+    def __init__(
+        self,
+        games: int,
+        dice: int = DEFAULT_DICE,
+        reward: str = "margin",
+        illegal: str = "forfeit",
+        max_rolls: int = DEFAULT_MAX_ROLLS,
+        threads: int = 1,
+    ) -> None:
+        self._batch = Batch(
+            games,
+            None,
+            same_step=True,
+            seat="first",
+            dice=dice,
+            reward=reward,
+            illegal=illegal,
+            max_rolls=max_rolls,
+            threads=threads,
+        )
+
+    def __len__(self) -> int:
+        return self._batch.count
+
+    def reset(self, seed: Any = None, position: Position | str | None = None) -> tuple[Floats, Flags]:
+        """Start every game, from `position` if one is given. Returns the observations and the masks."""
+        observations, masks, _ = self._batch.reset(seed, position)
+        self._batch.games["final_position"] = self._batch.games["position"]
+        return observations.reshape(len(self), -1), masks.view(np.bool_).reshape(len(self), -1)
+
+    def step(self, actions: ArrayLike) -> Step:
+        observations, masks, (rewards, endings, _) = self._batch.step(actions)
+        return Step(
+            observations.reshape(len(rewards), -1),
+            masks.view(np.bool_).reshape(len(rewards), -1),
+            rewards.astype(np.float32),
+            endings >= stepping.OVER,
+            endings == stepping.TRUNCATED,
+        )
+
+    @property
+    def movers(self) -> Ints:
+        """The colour to move in each game: 0 for White, 1 for Black."""
+        return self.positions[:, MOVER].astype(np.int64)
+
+    @property
+    def positions(self) -> Bytes:
+        """The current positions, [n, 32], as bots and `rj_env.game.arrays` take them."""
+        return self._batch.positions()
+
+    @property
+    def final_positions(self) -> Bytes:
+        """Where each game stopped, [n, 32]. Read the rows that the last step terminated or truncated."""
+        self._batch.check_ready()
+        return self._batch.games["final_position"].copy()

@@ -1,0 +1,121 @@
+"""The native Gymnasium vector environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from rj_env.bots import BotLike, Pool
+from rj_env.envs import rendering, spaces
+from rj_env.envs.opponents import Seating
+from rj_env.errors import InputError, checked_seed, one_of
+from rj_env.game import Position, stepping
+from rj_env.game.arrays import Flags
+from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.game.observation import Floats
+from rj_env.game.rules import DEFAULT_DICE, Bytes
+
+Info = dict[str, Any]
+
+_AUTORESET = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+
+
+class RoughJusticeVectorEnv(VectorEnv):
+    """`num_envs` games of `RoughJusticeEnv`, stepped in one compiled call. Game i plays as that does with `seed + i`.
+
+    With `autoreset_mode="NextStep"`, the step after a game's end ignores its action and starts the next. With
+    "SameStep", the next starts at once, and `info["final_obs"]` and `info["final_info"]` tell of the one that ended.
+    `threads` splits a large batch, and changes no result.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponent: BotLike | Pool = "random",
+        dice: int = DEFAULT_DICE,
+        reward: str = "margin",
+        seat: str = "random",
+        illegal: str = "forfeit",
+        max_rolls: int = DEFAULT_MAX_ROLLS,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int = 1,
+    ) -> None:
+        name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
+        mode = _AUTORESET[one_of("autoreset_mode", name, _AUTORESET)]
+        self._same_step = mode is AutoresetMode.SAME_STEP
+        self._seating = Seating(opponent)
+        self._batch = Batch(
+            num_envs,
+            self._seating,
+            same_step=self._same_step,
+            dice=dice,
+            reward=reward,
+            seat=seat,
+            illegal=illegal,
+            max_rolls=max_rolls,
+            threads=threads,
+        )
+        self.num_envs = self._batch.count
+        self.metadata = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS, "autoreset_mode": mode}
+        self.render_mode = spaces.checked_render_mode(render_mode)
+        self.single_observation_space = spaces.observation_space()
+        self.single_action_space = spaces.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Floats, Info]:
+        """`options` may hold a "position" for the first games, and a "reset_mask" to restart only some."""
+        options = options or {}
+        only = options.get("reset_mask")
+        if only is not None and (getattr(only, "dtype", None) != np.bool_ or only.shape != (self.num_envs,)):
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
+        observations, masks, _ = self._batch.reset(seed, options.get("position"), only)
+        if np.isscalar(seed):
+            super().reset(seed=checked_seed(seed))
+        return observations.reshape(self.num_envs, -1), self._info(masks)
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        observations, masks, (rewards, endings, margins) = self._batch.step(actions)
+        info, ended = self._info(masks), endings != stepping.GOING
+        if ended.any():
+            results = {"margin": margins.astype(np.int64), "illegal_action": endings == stepping.FORFEITED}
+            results |= {f"_{key}": ended.copy() for key in results}
+            info |= self._final_info(ended, results) if self._same_step else results
+        terminated, truncated = endings >= stepping.OVER, endings == stepping.TRUNCATED
+        return observations.reshape(self.num_envs, -1), rewards.astype(np.float32), terminated, truncated, info
+
+    def action_masks(self) -> Flags:
+        """The legal actions, bool [n, 48]."""
+        return self._batch.masks()
+
+    def set_opponent(self, opponent: BotLike | Pool) -> None:
+        """Play against `opponent` in every game that starts from now on."""
+        self._seating.set(opponent)
+
+    @property
+    def positions(self) -> Bytes:
+        """The current positions, [n, 32], as bots and `rj_env.game.arrays` take them."""
+        return self._batch.positions()
+
+    def render(self) -> Any:
+        """A frame for each game."""
+        return tuple(rendering.render(Position(row), self.render_mode) for row in self.positions)
+
+    def _info(self, masks: Bytes) -> Info:
+        if self.render_mode == "human":
+            self.render()
+        return {"action_mask": masks.reshape(self.num_envs, -1), "_action_mask": np.ones(self.num_envs, bool)}
+
+    def _final_info(self, ended: Flags, results: Info) -> Info:
+        """What Gymnasium's own vector environments report in same-step mode."""
+        indices = np.flatnonzero(ended)
+        observations, last_masks = self._batch.last_observations(indices)
+        final = np.full(self.num_envs, None, object)
+        final[indices] = np.fromiter(observations, object, len(indices))
+        masks = np.zeros((self.num_envs, last_masks.shape[1]), np.int8)
+        masks[indices] = last_masks
+        results = results | {"action_mask": masks, "_action_mask": ended.copy()}
+        return {"final_obs": final, "_final_obs": ended.copy(), "final_info": results, "_final_info": ended}

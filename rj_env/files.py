@@ -1,0 +1,98 @@
+"""Reading the files that people bring, and writing files whole or not at all."""
+
+import codecs
+import contextlib
+import io
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from rj_env.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
+    """The content of a file of at most `limit` bytes. `what` names it in messages, such as "bot file"."""
+    with _opened(path, what) as file:
+        content = b"" if os.fstat(file.fileno()).st_size > limit else file.read(limit + 1)
+        if len(content) > limit or file.read(1):
+            raise InputError(f"The {what} {path} is larger than the limit of {limit / 1e6:g} MB.")
+    return content
+
+
+def _opened(path: PathLike, what: str) -> io.BufferedReader:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+
+
+def encoding_of(start: bytes) -> str:
+    """The encoding of text that starts with these bytes: UTF-16 if it is so marked, as Windows does, else UTF-8."""
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def read_text(path: PathLike, what: str, limit: int) -> str:
+    """As `read_bytes`, decoded and with plain line ends. Text that is not Unicode is read as Windows-1252."""
+    content = read_bytes(path, what, limit)
+    for encoding in (encoding_of(content), "cp1252"):
+        with contextlib.suppress(UnicodeError):
+            text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+            if "\0" not in text:
+                return text
+    raise InputError(f"The {what} {path} is not text. Save it as UTF-8.")
+
+
+def stream_lines(stream: io.BufferedReader, limit: int) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped and with their numbers, each as soon as it has arrived.
+
+    Bytes that are not text become U+FFFD. A line past `limit` characters comes cut to one more than that.
+    """
+    text = io.TextIOWrapper(stream, encoding_of(stream.peek(2)), errors="replace")
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
+            if len(line) > limit and not line.endswith("\n"):
+                yield number, line
+                while (rest := text.readline(1 << 16)) and not rest.endswith("\n"):
+                    pass
+            elif clean := line.lstrip("\ufeff").strip():  # joined files have a byte-order mark in the middle
+                yield number, clean
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def numbered_lines(path: PathLike, what: str, limit: int) -> Iterator[tuple[int, str]]:
+    """`stream_lines` of a file, refusing a line that is too long."""
+    with _opened(path, what) as file:
+        for number, line in stream_lines(file, limit):
+            if len(line) > limit:
+                raise InputError(f"Line {number} of the {what} {path} is longer than {limit:,} characters.")
+            yield number, line
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[IO[Any]]:
+    """A binary file that takes the place of `path` once all of it is on disk. After a failure `path` is as it was."""
+    path = Path(path)
+    partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def write_whole(path: PathLike, content: bytes | str) -> None:
+    """Write `content` through `replacing`; text as UTF-8."""
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,184 @@
+"""The rules on arrays of positions, int8 [n, 32], for bots and for people who write their own search.
+
+Every function checks its input, and returns new arrays. `Position(row)` and `pack` convert either way.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rj_env.errors import InputError, checked_seed, whole_number
+from rj_env.game import chance, observation, rules
+from rj_env.game.jit import compiled
+from rj_env.game.observation import Floats
+from rj_env.game.position import Position, as_position, checked_dice
+from rj_env.game.rules import ACTIONS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, SIZE, Bytes
+from rj_env.game.validity import first_invalid
+
+__all__ = [
+    "gains",
+    "is_over",
+    "loose_dice",
+    "margins",
+    "masks",
+    "movers",
+    "observe",
+    "openings",
+    "pack",
+    "planes",
+    "play",
+]
+
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+MAX_GAMES = 1 << 22
+
+
+def pack(positions: Iterable[Position | str]) -> Bytes:
+    """An array of the given positions, or notations."""
+    return np.array([as_position(position).array for position in positions], np.int8).reshape(-1, SIZE)
+
+
+def openings(count: int, dice: int = rules.DEFAULT_DICE, seed: int = 0) -> Bytes:
+    """`count` freshly thrown games."""
+    positions = np.empty((whole_number("count", count, 0, MAX_GAMES), SIZE), np.int8)
+    _deal(positions, chance.streams(checked_seed(seed), 1)[0], checked_dice(dice))
+    return positions
+
+
+def movers(positions: Bytes) -> Ints:
+    """The colour to move, [n]."""
+    return checked(positions)[:, MOVER].astype(np.int64)
+
+
+def is_over(positions: Bytes) -> Flags:
+    """Whether each game has ended, [n]."""
+    return ~checked(positions)[:, LEFT : LEFT + 2].all(axis=1)
+
+
+def loose_dice(positions: Bytes) -> Ints:
+    """How many dice are loose, both colours together, [n]."""
+    return checked(positions)[:, LEFT : LEFT + 2].sum(axis=1, dtype=np.int64)
+
+
+def margins(positions: Bytes) -> Ints:
+    """The mover's margin as the board stands, with the bonus if the game is over, [n]."""
+    positions = checked(positions)
+    out = np.empty(len(positions), np.int64)
+    _margins(positions, out)
+    return out
+
+
+def masks(positions: Bytes) -> Flags:
+    """Which actions are legal, bool [n, 48]. A finished game has none."""
+    positions = checked(positions)
+    out = np.empty(len(positions) * ACTIONS, np.int8)
+    _masks(positions, out)
+    return out.view(np.bool_).reshape(-1, ACTIONS)
+
+
+def gains(positions: Bytes) -> Floats:
+    """How much each move changes the mover's margin at once, bonus included; -inf if illegal. [n, 48]."""
+    positions = checked(positions)
+    out = np.empty((len(positions), ACTIONS), np.float32)
+    _gains(positions, out)
+    return out
+
+
+def observe(positions: Bytes) -> Floats:
+    """The mover's observation, float32 [n, 112]."""
+    positions = checked(positions)
+    out = np.empty((len(positions), observation.SIZE), np.float32)
+    _observe(positions, out)
+    return out
+
+
+def planes(positions: Bytes) -> Ints:
+    """The input of an exported bot, [n, 3, 2, 6]: heights, other side on top, loose dice; the mover's colour first."""
+    positions = checked(positions)
+    mover = positions[:, MOVER, None, None]
+    columns, loose = (positions[:, start : start + 2 * FACES].reshape(-1, 2, FACES) for start in (COLUMNS, LOOSE))
+    white_first = np.stack([columns >> 4, (columns > 0) & (columns & 1 != mover), loose], axis=1)
+    return np.where(mover[..., None], white_first[:, :, ::-1], white_first).astype(np.int64)
+
+
+def play(positions: Bytes, actions: ArrayLike, rolled: ArrayLike | None = None) -> Bytes:
+    """The positions after one legal action each. `rolled` [n] is 1 to 6 where the action is a roll, else unread."""
+    after = checked(positions).copy()
+    actions = legal_actions(after, actions)
+    rolled = integers("rolled", np.zeros_like(actions) if rolled is None else rolled, len(after))
+    if np.any((actions >= FIRST_ROLL) & ((rolled < 1) | (rolled > FACES))):
+        raise InputError("Each roll needs its outcome in rolled, from 1 to 6.")
+    _play(after, actions, rolled)
+    return after
+
+
+def checked(positions: Bytes) -> Bytes:
+    """`positions` in the form that compiled code can trust."""
+    if not (isinstance(positions, np.ndarray) and positions.dtype == np.int8 and positions.shape[1:] == (SIZE,)):
+        raise InputError(f"Positions must be an int8 array [n, {SIZE}]. Make one with rj_env.game.arrays.pack.")
+    positions = np.require(positions, requirements="CWE")
+    if (row := first_invalid(positions)) >= 0:
+        raise InputError(f"Row {row} of the array is not a position. Make positions with rj_env.game.arrays.pack.")
+    return positions
+
+
+def integers(name: str, values: ArrayLike, count: int) -> Ints:
+    """`values` as int64 [count], in the form that compiled code can trust."""
+    try:
+        array = np.asarray(values)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{name} must be {count:,} integers, but it is not an array: {error}") from None
+    if array.shape != (count,) or (array.dtype.kind not in "iu" and count):
+        raise InputError(f"{name} must be integers of shape ({count},), not {array.dtype} of shape {array.shape}.")
+    return np.require(array, np.int64, "CAW")
+
+
+def legal_actions(positions: Bytes, actions: ArrayLike) -> Ints:
+    """`actions` as int64 [n], if each is legal in its position."""
+    actions = integers("actions", actions, len(positions))
+    legal = (masks(positions) & (actions[:, None] == np.arange(ACTIONS))).any(axis=1)
+    if not legal.all():
+        row = legal.argmin()
+        raise InputError(Position(positions[row]).why_illegal(int(actions[row])))
+    return actions
+
+
+@compiled
+def _deal(positions: Bytes, stream: chance.Stream, dice: int) -> None:
+    for row in range(len(positions)):
+        chance.deal(positions[row], stream, dice)
+
+
+@compiled
+def _margins(positions: Bytes, out: Ints) -> None:
+    for row in range(len(positions)):
+        out[row] = rules.margin(positions[row], positions[row, MOVER])
+
+
+@compiled
+def _masks(positions: Bytes, out: Bytes) -> None:
+    for row in range(len(positions)):
+        observation.write_mask(rules.legal_moves(positions[row]), out, row * ACTIONS)
+
+
+@compiled
+def _gains(positions: Bytes, out: Floats) -> None:
+    for row in range(len(positions)):
+        moves = rules.legal_moves(positions[row])
+        for action in range(ACTIONS):
+            out[row, action] = rules.gain(positions[row], action) if moves >> action & 1 else -np.inf
+
+
+@compiled
+def _observe(positions: Bytes, out: Floats) -> None:
+    for row in range(len(positions)):
+        observation.write_observation(positions[row], positions[row, MOVER], out[row], 0)
+
+
+@compiled
+def _play(positions: Bytes, actions: Ints, rolled: Ints) -> None:
+    for row in range(len(positions)):
+        rules.play(positions[row], actions[row], rolled[row] - 1)

@@ -1,0 +1,159 @@
+"""Many running games: the checked way into the compiled loop."""
+
+import functools
+import secrets
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike, NDArray
+
+from rj_env.errors import InputError, checked_seed, one_of, whole_number
+from rj_env.game import arrays, chance, observation, stepping
+from rj_env.game.arrays import Flags, Ints
+from rj_env.game.observation import Floats
+from rj_env.game.position import Position, checked_dice, live_position
+from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
+from rj_env.game.stepping import ANSWER, LOOK, STEP, advance
+from rj_env.game.threads import MAX_THREADS, summed_over_slices
+
+Results = NDArray[np.int16]  # [3, n]: the rows REWARD, ENDING and MARGIN
+Outputs = tuple[Floats, Bytes, Results]  # flat observations, flat masks, results
+
+DEFAULT_MAX_ROLLS = 200
+MAX_GAMES = 1 << 20
+
+
+class Opponents(Protocol):
+    """Whoever plays the other seat."""
+
+    def lineup(self) -> tuple[Sequence[int], Sequence[float]] | None:
+        """The numbers of those that new games draw from, and their chances; None if that has not changed."""
+
+    def answer(self, numbers: NDArray[np.int32], positions: Bytes, draws: NDArray[np.float64]) -> Ints:
+        """A legal move for each position, by the opponent with that number."""
+
+    def record(self, games: stepping.Records, results: Results) -> None:
+        """Take note of the games that ended in this step."""
+
+
+def checked_max_rolls(max_rolls: object) -> int:
+    """The limit on rolls in a row."""
+    return whole_number("max_rolls", max_rolls, 1, 10**9)
+
+
+class Batch:
+    """`count` games against `opponents` or, without any, with the caller in both seats. Outputs are always new arrays."""
+
+    def __init__(
+        self,
+        count: int,
+        opponents: Opponents | None,
+        *,
+        same_step: bool,
+        dice: int = DEFAULT_DICE,
+        reward: str = "margin",
+        seat: str = "random",
+        illegal: str = "forfeit",
+        max_rolls: int = DEFAULT_MAX_ROLLS,
+        threads: int = 1,
+    ) -> None:
+        self.count = whole_number("The number of games", count, 1, MAX_GAMES)
+        self.games = np.zeros(self.count, stepping.GAME)
+        self.setup = np.zeros(1, stepping.SETUP)
+        self.opponents = opponents
+        self.raises = one_of("illegal", illegal, ("forfeit", "raise")) == "raise"
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.ready = False  # until the first reset, and after a step that failed half-way
+        self._seeded = False
+
+        dice, seat = checked_dice(dice), one_of("seat", seat, stepping.SEATS)
+        if dice == 1 and seat == "second":
+            raise InputError("With one die a side, the second seat may never get to move. Use another seat.")
+        setup = self.setup[0]
+        setup["dice"], setup["max_rolls"], setup["seat"] = (
+            dice,
+            checked_max_rolls(max_rolls),
+            stepping.SEATS.index(seat),
+        )
+        setup["reward"] = stepping.REWARDS.index(one_of("reward", reward, stepping.REWARDS))
+        setup["two_seats"], setup["same_step"], setup["thresholds"] = opponents is None, same_step, 1
+
+    def reset(self, seed: Any = None, position: Position | str | None = None, only: Flags | None = None) -> Outputs:
+        """Start new games, or `only` those marked. Game i gets the stream of `seed + i`, or of `seed[i]`."""
+        start = None if position is None else live_position(position).array
+        chosen = slice(None) if only is None or not self.ready else only
+        if not self._seeded:
+            self.games["stream"] = chance.streams(secrets.randbits(64), self.count)
+        if seed is not None:
+            self.games["stream"][chosen] = self._streams(seed)[chosen]
+        self._seeded = True
+        if start is not None:
+            self.games["position"][chosen] = start
+        self.games["phase"][chosen] = stepping.TO_DEAL if start is None else stepping.TO_BEGIN
+        return self._run(LOOK, np.zeros(self.count, np.int64))
+
+    def step(self, actions: ArrayLike) -> Outputs:
+        """One move by the caller in each game."""
+        self.check_ready()
+        actions = arrays.integers("actions", actions, self.count)
+        if self.raises:
+            playing = self.games["phase"] == stepping.CALLERS_TURN
+            arrays.legal_actions(self.games["position"][playing], actions[playing])
+        return self._run(STEP, actions)
+
+    def masks(self) -> Flags:
+        """The current masks, bool [n, 48]."""
+        self.check_ready()
+        return self._run(LOOK, np.zeros(self.count, np.int64))[1].view(np.bool_).reshape(-1, ACTIONS)
+
+    def positions(self) -> Bytes:
+        """The current positions, [n, 32]."""
+        self.check_ready()
+        return self.games["position"].copy()
+
+    def last_observations(self, indices: Ints) -> tuple[Floats, Bytes]:
+        """The last observations and masks of the games that have just ended at `indices`."""
+        observations = np.empty((len(indices), observation.SIZE), np.float32)
+        masks = np.empty((len(indices), ACTIONS), np.int8)
+        stepping.look_back(self.games, indices, observations, masks)
+        return observations, masks
+
+    def check_ready(self) -> None:
+        if not self.ready:
+            raise ResetNeeded("Call reset first: no game has begun, or the last step failed half-way.")
+
+    def _streams(self, seed: Any) -> chance.Stream:
+        if not isinstance(seed, list | tuple | np.ndarray):
+            return chance.streams(checked_seed(seed), self.count)
+        if np.shape(seed) != (self.count,):
+            raise InputError(f"seed must be one number, or one for each of the {self.count:,} games.")
+        now = self.games["stream"]
+        return np.array([now[i] if s is None else chance.streams(checked_seed(s), 1)[0] for i, s in enumerate(seed)])
+
+    def _run(self, call: int, actions: Ints) -> Outputs:
+        count, opponents = self.count, self.opponents
+        observations, masks = np.empty(count * observation.SIZE, np.float32), np.empty(count * ACTIONS, np.int8)
+        outputs = observations, masks, np.empty((3, count), np.int16)
+        if opponents and (lineup := opponents.lineup()):
+            numbers, chances = lineup
+            self.setup["opponents"][0, : len(numbers)] = numbers
+            self.setup["thresholds"][0, : len(numbers)] = [*np.cumsum(chances[:-1]), 1]
+
+        self.ready = False
+        while self._advance(call, actions, outputs):
+            assert opponents
+            waiting = np.flatnonzero(self.games["phase"] >= stepping.OPPONENT_OPENS)
+            call, actions, draws = ANSWER, np.zeros(count, np.int64), chance.draws(self.games["stream"], waiting)
+            actions[waiting] = opponents.answer(self.games["opponent"][waiting], self.games["position"][waiting], draws)
+        self.ready = True
+        if opponents:
+            opponents.record(self.games, outputs[2])
+        return outputs
+
+    def _advance(self, call: int, actions: Ints, outputs: Outputs) -> int:
+        if self.threads == 1:
+            return advance(self.games, self.setup, call, actions, *outputs, 0, self.count)
+        run = functools.partial(advance, self.games, self.setup, call, actions, *outputs)
+        return summed_over_slices(run, self.count, self.threads)

@@ -1,0 +1,124 @@
+"""Machine operations that Numba lacks: bit counts, and arithmetic on 16 floats at once.
+
+LLVM turns a `Lanes` value into whatever vector registers the processor has. Unlike a BLAS library it starts no threads
+and always adds in the order written, so a bot's play does not depend on the size of the batch.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from rj_env.game.jit import inlined
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class Lanes(types.Type):
+    """Numba's type for 16 float32 values in registers."""
+
+
+_lanes = Lanes("Lanes")
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _operation(signature: Any, build: Callable[..., Any]) -> Any:
+    return signature, lambda context, builder, _, arguments: build(builder, *arguments)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
+
+
+def _is_floats(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """The 16 floats from `offset` on, counted along the flattened C-contiguous array."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, array, *arguments), align=4)
+
+    return (_lanes(array, types.intp), generate) if _is_floats(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """The reverse of `load`."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
+
+    return (types.void(array, types.intp, _lanes), generate) if _is_floats(array) else None
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """`number` in every lane."""
+
+    def build(builder: Any, value: Any) -> Any:
+        first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
+
+    return _operation(_lanes(types.float32), build)
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    """The larger, lane by lane."""
+    return _operation(_lanes(a, b), lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a × b + c, in one instruction where the processor has it."""
+
+    def build(builder: Any, *operands: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32"), operands)
+
+    return _operation(_lanes(a, b, c), build)
+
+
+def _define(python_operator: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _operation(_lanes(a, b), lambda builder, x, y: getattr(builder, instruction)(x, y))
+
+    @overload(python_operator)
+    def choose(a, b):  # type: ignore[no-untyped-def]  # Numba wants the same signature as the lambda's
+        return (lambda a, b: apply(a, b)) if a == b == _lanes else None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+
+
+@inlined
+def largest(values: Any) -> float:
+    """`values.max()`, which Numba cannot compile without reference counts."""
+    most = values[0]
+    for index in range(1, len(values)):
+        most = max(most, values[index])
+    return most
+
+
+@intrinsic
+def bit_count(_: Any, word: Any) -> Any:
+    """How many bits of `word` are set."""
+    return _operation(types.int64(types.int64), lambda builder, x: builder.ctpop(x))
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The index of the lowest set bit of `word`."""
+    return _operation(types.int64(types.int64), lambda builder, x: builder.cttz(x, ir.IntType(1)(0)))

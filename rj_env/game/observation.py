@@ -1,0 +1,74 @@
+"""What a learner sees: 112 floats and a mask of 48 actions, from its own side.
+
+Each face has a block of 16 floats, and a last block holds the totals. A block is the sum of two rows from small
+tables, so that writing it takes three instructions. The numbers are frozen: a change needs a new `VERSION`.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.game.jit import inlined
+from rj_env.game.machine import LANES, load, store
+from rj_env.game.rules import ACTIONS, FACES, FULL, LEFT, MAX_DICE, Bytes, column_at, height, loose, top, worth
+
+Floats = NDArray[np.float32]
+
+VERSION = 0
+SIZE = (FACES + 1) * LANES
+LOW, HIGH = -6.0, 6.0  # bounds on every number
+_MARGIN_SLOT = SIZE - 2
+_MARGIN_UNIT = 32
+
+
+def _column(high: int, other_on_top: int) -> list[float]:
+    return [(level < high) * (1 - 2 * other_on_top) for level in range(FULL)]
+
+
+def _loose(count: int) -> list[float]:
+    return [count >= 1, count >= 2, count >= 3, max(count - 3, 0) / 4]
+
+
+def _left(count: int) -> list[float]:
+    return [count / 8, *(count <= few for few in (1, 2, 3, 4, 6)), count % 2]
+
+
+def _table(rows: list[list[float]], start: int) -> Floats:
+    """The two sides' rows, [side, row, 16], side by side from slot `start` and zero elsewhere."""
+    table = np.zeros((2, len(rows), LANES), np.float32)
+    width = len(rows[0])
+    for side in range(2):
+        table[side, :, start + side * width : start + (side + 1) * width] = rows
+    return table
+
+
+_COLUMN_ROWS, _COUNT_ROWS = 2 * (FULL + 1), MAX_DICE + 1
+_COLUMNS = _table([_column(high, other) for high in range(FULL + 1) for other in range(2)], 0)
+_LOOSE = _table([_loose(count) for count in range(_COUNT_ROWS)], 8)
+_LEFT = _table([_left(count) for count in range(_COUNT_ROWS)], 0)
+
+
+@inlined
+def write_observation(position: Bytes, colour: int, out: Floats, start: int) -> None:
+    """Write what `colour` sees into the flat array `out`, from `start` on."""
+    other, margin = colour ^ 1, 0
+    for face in range(FACES):
+        own, others = column_at(position, colour, face), column_at(position, other, face)
+        block = (
+            load(_COLUMNS, (2 * height(own) + (top(own) ^ colour)) * LANES)
+            + load(_COLUMNS, (_COLUMN_ROWS + 2 * height(others) + (top(others) ^ colour)) * LANES)
+            + load(_LOOSE, loose(position, colour, face) * LANES)
+            + load(_LOOSE, (_COUNT_ROWS + loose(position, other, face)) * LANES)
+        )
+        store(out, start + face * LANES, block)
+        margin += worth(own, face, colour) + worth(others, face, colour)
+    own_left, others_left = position[LEFT + colour], position[LEFT + other]
+    store(out, start + FACES * LANES, load(_LEFT, own_left * LANES) + load(_LEFT, (_COUNT_ROWS + others_left) * LANES))
+    out[start + _MARGIN_SLOT] = margin / _MARGIN_UNIT
+    out[start + _MARGIN_SLOT + 1] = (others_left - own_left) / 4
+
+
+@inlined
+def write_mask(moves: int, out: Bytes, start: int) -> None:
+    """Write the bits of `moves` as 48 bytes."""
+    for action in range(ACTIONS):
+        out[np.uint64(start + action)] = moves >> action & 1

@@ -1,0 +1,211 @@
+"""The compiled loop behind every environment: moves, the opponent's replies, rewards, restarts and observations.
+
+Each game is a record that runs until the caller is to move, or until it must wait for an opponent that lives in Python.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.game import chance, observation, rules
+from rj_env.game.arrays import Ints
+from rj_env.game.jit import compiled, inlined
+from rj_env.game.machine import lowest_bit
+from rj_env.game.observation import Floats
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MOVER, WHITE, Bytes
+
+Record = Any
+Records = NDArray[np.void]
+
+MAX_OPPONENTS = 256
+RANDOM, GREEDY = -1, -2  # opponents that play in compiled code; the others are numbered from 0
+REWARDS = ("margin", "dense", "win")
+SEATS = ("random", "first", "second", "white", "black")
+MARGIN_REWARD, DENSE_REWARD, WIN_REWARD = range(3)
+ANY_SEAT, FIRST_SEAT, SECOND_SEAT, WHITE_SEAT, BLACK_SEAT = range(5)
+# Under twice the widest margin, so that even the last dense reward is below any that legal play can bring.
+FORFEIT_MARGIN, FORFEIT_WIN = -400, -2
+
+CALLERS_TURN, FINISHED, TO_DEAL, TO_BEGIN, OPPONENT_OPENS, OPPONENT_REPLIES = range(6)  # phases
+STEP, ANSWER, LOOK = range(3)  # calls: the caller moves; the waiting games get their opponent's move; nobody moves
+REWARD, ENDING, MARGIN = range(3)  # the rows of the results
+GOING, TRUNCATED, OVER, FORFEITED = range(4)  # endings
+
+GAME = np.dtype(
+    [
+        ("position", np.int8, rules.SIZE),
+        ("stream", np.uint64, (1,)),
+        ("legal", np.int64),  # the mover's legal moves
+        ("rolls", np.int32),  # in a row
+        ("opponent", np.int32),
+        ("paid", np.int16),  # the dense rewards so far, for White
+        ("seat", np.int8),  # the caller's colour
+        ("phase", np.int8),
+        ("final_opponent", np.int32),  # the rest is of the game that ended last
+        ("final_position", np.int8, rules.SIZE),
+        ("final_seat", np.int8),
+    ],
+    align=True,
+)
+SETUP = np.dtype(
+    [
+        ("dice", np.int64),
+        ("max_rolls", np.int64),
+        ("reward", np.int64),
+        ("seat", np.int64),
+        ("two_seats", np.bool_),
+        ("same_step", np.bool_),
+        ("opponents", np.int32, MAX_OPPONENTS),
+        ("thresholds", np.float64, MAX_OPPONENTS),  # their chances, summed up
+    ],
+    align=True,
+)
+
+
+@compiled
+def advance(
+    games: Records,
+    setups: Records,
+    call: int,
+    actions: Ints,
+    observations: Floats,
+    masks: Bytes,
+    results: NDArray[np.int16],
+    start: int,
+    stop: int,
+) -> int:
+    """Run games `start` to `stop` and fill in their part of the flat outputs. Returns how many of them now wait."""
+    setup, waiting = setups[0], 0
+    for index in range(start, stop):
+        game = games[index]
+        if call != ANSWER:
+            results[REWARD, index] = results[ENDING, index] = results[MARGIN, index] = 0
+        elif game.phase < OPPONENT_OPENS:
+            continue
+        if call == STEP and game.phase == FINISHED:
+            game.phase = TO_DEAL
+        if call != LOOK or game.phase >= TO_DEAL:
+            _run(game, setup, actions[index], results, index)
+        if game.phase >= OPPONENT_OPENS:
+            waiting += 1
+            continue
+        viewer = game.position[MOVER] if setup.two_seats else game.seat
+        observation.write_observation(game.position, viewer, observations, index * observation.SIZE)
+        moves = game.legal if game.phase == CALLERS_TURN else last_mask(game.position, viewer)
+        observation.write_mask(moves, masks, index * ACTIONS)
+    return waiting
+
+
+@inlined
+def _run(game: Record, setup: Record, action: int, results: NDArray[np.int16], index: int) -> None:
+    while True:
+        if game.phase == TO_DEAL or game.phase == TO_BEGIN:
+            _begin(game, setup)
+        elif game.phase == OPPONENT_OPENS:
+            _move(game, setup, action)
+            game.phase = CALLERS_TURN if game.legal else TO_DEAL  # with one die a side, that move can end the game
+        else:
+            if setup.two_seats:
+                game.seat = game.position[MOVER]
+            ending = _move(game, setup, action)
+            if ending == GOING and game.phase == CALLERS_TURN and not setup.two_seats:
+                game.phase = OPPONENT_REPLIES
+            else:
+                _settle(game, setup, ending, results, index)
+
+        if game.phase >= OPPONENT_OPENS:
+            if game.opponent >= 0:
+                return
+            moves = game.legal if game.opponent == RANDOM else _greedy_moves(game.position, game.legal)
+            action = chance.any_move(moves, chance.uniform(game.stream))
+        elif game.phase != TO_DEAL:
+            return
+
+
+@compiled
+def _begin(game: Record, setup: Record) -> None:
+    """Deal, unless a position was given; then pick the seat and the opponent."""
+    if game.phase == TO_BEGIN:
+        game.seat = game.position[MOVER]
+    else:
+        chance.deal(game.position, game.stream, setup.dice)
+        if setup.seat >= WHITE_SEAT:
+            game.seat = setup.seat - WHITE_SEAT
+        else:
+            second = chance.below(game.stream, 2) if setup.seat == ANY_SEAT else setup.seat - FIRST_SEAT
+            game.seat = game.position[MOVER] ^ second
+    draw, drawn = chance.uniform(game.stream), 0
+    while draw >= setup.thresholds[drawn]:
+        drawn += 1
+    game.opponent = setup.opponents[drawn]
+    game.legal = rules.legal_moves(game.position)
+    game.rolls = game.paid = 0
+    game.phase = CALLERS_TURN if game.seat == game.position[MOVER] else OPPONENT_OPENS
+
+
+@inlined
+def _move(game: Record, setup: Record, action: int) -> int:
+    """Play any action, and return the ending that it leads to."""
+    if not (0 <= action < ACTIONS and game.legal >> action & 1):
+        return FORFEITED
+    if action >= FIRST_ROLL:
+        rolled = chance.below(game.stream, FACES)
+        game.rolls += 1
+    else:
+        rolled = game.rolls = 0
+    rules.play(game.position, action, rolled)
+    game.legal = rules.legal_moves(game.position)
+    return OVER if game.legal == 0 else TRUNCATED if game.rolls >= setup.max_rolls else GOING
+
+
+@inlined
+def _settle(game: Record, setup: Record, ending: int, results: NDArray[np.int16], index: int) -> None:
+    """Pay the caller for the step, whoever moved last."""
+    game.phase = CALLERS_TURN
+    if ending == GOING and setup.reward != DENSE_REWARD:
+        return
+    margin = FORFEIT_MARGIN if ending == FORFEITED else rules.margin(game.position, game.seat)
+    if setup.reward == DENSE_REWARD:
+        sign = 1 if game.seat == WHITE else -1
+        results[REWARD, index] = margin - sign * game.paid
+        game.paid = sign * margin
+    elif ending != TRUNCATED:
+        won = FORFEIT_WIN if ending == FORFEITED else (margin > 0) - (margin < 0)
+        results[REWARD, index] = margin if setup.reward == MARGIN_REWARD else won
+    if ending != GOING:
+        results[ENDING, index], results[MARGIN, index] = ending, margin
+        rules.copy(game.position, game.final_position)
+        game.final_seat, game.final_opponent = game.seat, game.opponent
+        game.phase = TO_DEAL if setup.same_step else FINISHED
+
+
+@compiled
+def _greedy_moves(position: Bytes, legal: int) -> int:
+    """The legal moves with the greatest gain."""
+    best, most = 0, -2 * rules.MAX_MARGIN
+    while legal:
+        action = lowest_bit(legal)
+        gain = rules.gain(position, action)
+        if gain >= most:
+            best, most = (best if gain == most else 0) | 1 << action, gain
+        legal &= legal - 1
+    return best
+
+
+@compiled
+def last_mask(position: Bytes, viewer: int) -> int:
+    """The mask that goes with an episode's last observation: the viewer's moves or, as none may be empty, all."""
+    mover, position[MOVER] = position[MOVER], viewer
+    moves = rules.legal_moves(position)
+    position[MOVER] = mover
+    return moves if moves else (1 << ACTIONS) - 1
+
+
+@compiled
+def look_back(games: Records, indices: Ints, observations: Floats, masks: Bytes) -> None:
+    """The last observation and mask of the game that ended most recently in each of these places."""
+    for row in range(len(indices)):
+        game = games[indices[row]]
+        observation.write_observation(game.final_position, game.final_seat, observations[row], 0)
+        observation.write_mask(last_mask(game.final_position, game.final_seat), masks[row], 0)

@@ -1,0 +1,163 @@
+"""The exact value of every position that can follow from one.
+
+Layers are grouped into stages by their numbers of loose dice. Colours can be swapped, so side 0 is the one with fewer
+loose dice or, if they have as many, the one that sees the smaller key.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.game import arrays, tree
+from rj_env.game.arrays import Flags, Ints
+from rj_env.game.rules import BONUS, FACES, Bytes
+from rj_env.solver import hands
+from rj_env.solver.boards import boards_for
+from rj_env.solver.layers import GAME_OVER, ILLEGAL, Exits, solve_layers
+
+Stage = tuple[int, int]  # the loose dice of side 0 and of side 1
+Progress = Callable[[float], None]  # is told the share of the work that is done
+
+_CHUNK = 1 << 22  # values solved between two returns to Python, where Ctrl-C and the progress bar get their turn
+_CHUNK_LAYERS = 1 << 13
+
+
+def _layer_size(stage: Stage) -> int:
+    return 2 * hands.count(stage[0]) * hands.count(stage[1])
+
+
+def _oriented(left: Stage, keys: Ints, swapped_keys: Ints) -> tuple[Stage, Ints, Flags]:
+    """The stage and keys under which these layers are kept, and whether that swaps their sides."""
+    swap = swapped_keys < keys if left[0] == left[1] else np.full(keys.shape, left[0] > left[1])
+    return (min(left), max(left)), np.where(swap, swapped_keys, keys), swap
+
+
+def _after(stage: Stage, side: int) -> Stage:
+    return stage[0] - (side == 0), stage[1] - (side == 1)
+
+
+def estimate(position: Bytes, objective: str) -> tuple[float, float]:
+    """About how many values the table for a live `position` holds, and how many bytes solving it takes."""
+    boards, planes = boards_for(objective), arrays.planes(position[None])
+    key, (own, others) = boards.keys(planes), map(int, planes[0, 2].sum(axis=1))
+    ahead = boards.count_ahead(int(key[0]), own + others - 2)
+    stages = [(a, b) for a in range(1, own + 1) for b in range(1, others + 1)]
+    layers = np.array([ahead[own + others - a - b, own - a] for a, b in stages])
+    if own == others and boards.swapped(key) == key:
+        layers /= 2
+    values = float(layers @ np.array([_layer_size(stage) for stage in stages], float))
+    lanes, listing = 160 * _layer_size((own, others)), 200 * layers.max()
+    return values, 4 * values + 8 * layers.sum() + lanes + listing
+
+
+class Table:
+    """Solves all that follows from the live position `root`, for the `objective` "margin" or "win".
+
+    Kept values are the points still to come, or else the chance of winning less that of losing.
+    """
+
+    def __init__(self, root: Bytes, objective: str, progress: Progress | None = None) -> None:
+        self.objective = objective
+        self._boards = boards_for(objective)
+        self._keys = self._reachable(root)
+        self._starts: dict[Stage, int] = {}
+        self._values = np.empty(sum(len(keys) * _layer_size(stage) for stage, keys in self._keys.items()), np.float32)
+        done = 0
+        for stage in sorted(self._keys, key=sum):
+            self._starts[stage] = done
+            for keys in self._chunks(stage):
+                endless = self._final(keys, np.zeros_like(keys)).astype(np.float32)
+                grown = hands.grown(stage[0]), hands.grown(stage[1])
+                solve_layers(self._values, done, self._exits(stage, keys), endless, grown)
+                done += len(keys) * _layer_size(stage)
+                if progress:
+                    progress(done / len(self._values))
+
+    @property
+    def nbytes(self) -> int:
+        return self._values.nbytes + sum(keys.nbytes for keys in self._keys.values())
+
+    def covers(self, positions: Bytes) -> Flags:
+        """Which of these live positions the table holds, and so everything after them."""
+        return self._indices(positions) >= 0
+
+    def values(self, positions: Bytes) -> NDArray[np.float64]:
+        """The mover's exact value of positions that are covered or over."""
+        margins, live = arrays.margins(positions), ~arrays.is_over(positions)
+        indices = self._indices(positions[live])
+        if np.any(indices < 0):
+            raise LookupError("The table does not hold this position.")
+        values = (margins if self.objective == "margin" else np.sign(margins) * ~live).astype(np.float64)
+        values[live] += self._values[indices]
+        return values
+
+    def move_values(self, positions: Bytes) -> NDArray[np.float64]:
+        """The mover's exact value of each move in covered positions, [n, 48]; -inf if illegal."""
+        legal = arrays.masks(positions)
+        branches = tree.branches(positions, legal)
+        return np.where(legal, branches.averaged(-self.values(branches.children), len(positions)), -np.inf)
+
+    def root_values(self) -> NDArray[np.float32]:
+        """The first layer's kept values with side 0 to move, by [side 0's hand, side 1's hand]."""
+        stage = max(self._keys, key=sum)
+        return self._values[self._starts[stage] :].reshape(2, hands.count(stage[0]), hands.count(stage[1]))[0]
+
+    def _layers_of(self, planes: Ints) -> Iterator[tuple[Ints, Stage, Ints, Flags]]:
+        """For each split of loose dice among the positions: their rows, and `_oriented` of their layers."""
+        left, keys = planes[:, 2].sum(axis=2), self._boards.keys(planes)
+        swapped = self._boards.swapped(keys)
+        splits = left[:, 0] * 32 + left[:, 1]
+        for split in np.unique(splits).tolist():
+            rows = np.flatnonzero(splits == split)
+            yield rows, *_oriented(divmod(split, 32), keys[rows], swapped[rows])
+
+    def _indices(self, positions: Bytes) -> Ints:
+        """Where each live position's value is kept, or -1."""
+        planes, indices = arrays.planes(positions), np.full(len(positions), -1)
+        for rows, stage, keys, swap in self._layers_of(planes):
+            if stage in self._keys:
+                known, mover = self._keys[stage], swap.astype(np.int64)
+                layers = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+                first, second = (hands.numbers(stage[side], planes[rows, 2, mover ^ side]) for side in range(2))
+                inside = ((layers * 2 + mover) * hands.count(stage[0]) + first) * hands.count(stage[1]) + second
+                indices[rows] = np.where(known[layers] == keys, self._starts[stage] + inside, -1)
+        return indices
+
+    def _reachable(self, root: Bytes) -> dict[Stage, Ints]:
+        """The sorted keys of each stage's layers."""
+        _, stage, keys, _ = next(self._layers_of(arrays.planes(root[None])))
+        self._keys, found = {}, {stage: [keys]}
+        while found:
+            stage = max(found, key=sum)
+            self._keys[stage] = np.unique(np.concatenate(found.pop(stage)))
+            for keys in self._chunks(stage):
+                for side in range(2):
+                    if stage[side] > 1:
+                        legal, children, swapped, _ = self._boards.moves(keys, side)
+                        later, children, _ = _oriented(_after(stage, side), children[legal], swapped[legal])
+                        found.setdefault(later, []).append(np.unique(children))
+        return self._keys
+
+    def _chunks(self, stage: Stage) -> list[Ints]:
+        keys, step = self._keys[stage], min(_CHUNK_LAYERS, 16 * max(1, _CHUNK // (16 * _layer_size(stage))))
+        return [keys[first : first + step] for first in range(0, len(keys), step)]
+
+    def _final(self, keys: Ints, gains: Ints) -> Ints:
+        """Side 0's kept value if play stops on these boards after `gains` more points."""
+        return gains if self.objective == "margin" else np.sign(self._boards.margins(keys) + gains)
+
+    def _exits(self, stage: Stage, keys: Ints) -> Exits:
+        shape = (len(keys), 2, FACES, 2)
+        exits = Exits(np.full(shape, GAME_OVER), np.zeros(shape, bool), np.zeros(shape, np.float32))
+        for side in range(2):
+            legal, children, swapped, gains = self._boards.moves(keys, side)
+            if stage[side] == 1:
+                exits.gains[:, side] = self._final(keys[:, None, None], gains + (-BONUS if side else BONUS))
+            else:
+                later, children, exits.swapped[:, side] = _oriented(_after(stage, side), children, swapped)
+                layers = np.searchsorted(self._keys[later], children)
+                exits.starts[:, side] = self._starts[later] + layers * _layer_size(later)
+                exits.gains[:, side] = gains if self.objective == "margin" else 0
+            exits.starts[:, side][~legal] = ILLEGAL
+        return exits

@@ -96,3 +96,9 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
     """Write `content` through `replacing`; text as UTF-8."""
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Remove what a killed process left behind in `replacing`. Only for a folder that nobody else is writing to."""
+    for partial in folder.glob(".*.partial"):
+        partial.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from rj_env.errors import InputError
 from rj_env.game import arrays, observation
 from rj_env.game.arrays import Flags
 from rj_env.game.observation import Floats
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import ACTIONS, Bytes
 
 Policy = Callable[[Floats, Flags], Any]
 
@@ -35,14 +35,11 @@ class FunctionBot(Bot):
 class ModelPolicy:
     """An SB3 model as a function. It follows the model's weights as they change."""
 
-    def __init__(self, model: Any, sample: bool) -> None:
+    def __init__(self, model: Any, sample: bool, normaliser: Any = None) -> None:
+        check_spaces(model)
         self.model, self.sample, self.__name__ = model, sample, type(model).__name__
-        self.normaliser = normaliser_of(model)
+        self.normaliser = normaliser_of(model, normaliser)
         self.takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-        if getattr(getattr(model, "observation_space", None), "shape", (observation.SIZE,)) != (observation.SIZE,):
-            raise InputError(
-                f"The model observes {model.observation_space}, not this game's {observation.SIZE} floats."
-            )
         if not (self.takes_masks or hasattr(model, "policy")):
             raise InputError(f"{self.__name__}.predict takes no action_masks. Pass a function (observations, masks).")
 
@@ -60,14 +57,32 @@ class ModelPolicy:
         return np.where(masks, scores.detach().cpu().numpy(), -np.inf).argmax(axis=1)
 
 
+def check_spaces(model: Any) -> None:
+    """Refuse a model that was trained on other observations or actions, such as stacked frames."""
+    observed, actions = getattr(model, "observation_space", None), getattr(model, "action_space", None)
+    if getattr(observed, "shape", (observation.SIZE,)) != (observation.SIZE,) or (
+        actions is not None and getattr(actions, "n", None) != ACTIONS
+    ):
+        raise InputError(
+            f"The model has the observations {observed} and the actions {actions}, "
+            f"but a bot gets {observation.SIZE} floats and has {ACTIONS} actions."
+        )
+
+
+def saw_normalised(model: Any) -> bool:
+    """Whether an SB3 model's last observation, which its `.zip` keeps too, was rescaled: raw ones are in 32nds."""
+    last = getattr(model, "_last_obs", None)
+    return last is not None and bool(np.any(last * 32 % 1))
+
+
 def normaliser_of(model: Any, given: Any = None) -> Any:
     """The `VecNormalize` whose observations an SB3 model was trained on, or None if it saw raw ones."""
-    normaliser = given or getattr(model, "_vec_normalize_env", None)
-    if normaliser is None and getattr(model, "_last_original_obs", None) is not None:
-        last, original = model._last_obs, model._last_original_obs  # a saved model keeps both
-        if last is None or not np.array_equal(last, original):
-            raise InputError(
-                "This model was trained behind VecNormalize, and its statistics are missing. "
-                "Pass them with rj_training.sb3.as_bot(model, normaliser), or put vecnormalize.pkl beside the .zip."
-            )
-    return normaliser if normaliser is not None and normaliser.norm_obs else None
+    normaliser = getattr(model, "_vec_normalize_env", None) if given is None else given
+    if normaliser is not None and normaliser.norm_obs:
+        return normaliser
+    if saw_normalised(model):
+        raise InputError(
+            "This model was trained on normalised observations, and their statistics are missing. Pass its "
+            "VecNormalize to rj_training.sb3.as_bot(model, normaliser), or put vecnormalize.pkl beside the .zip."
+        )
+    return None

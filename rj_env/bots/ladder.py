@@ -15,6 +15,8 @@ from rj_env.bots.value_network import ValueNetwork
 
 LADDER = ("random", "greedy", "novice", "club", "expert", "master", "perfect")
 QUICK_LADDER = LADDER[:5]
+# These two play like short-sighted people: they see what a move scores now, and only this share of what follows.
+FORESIGHT = {"novice": 0.35, "club": 0.65}
 
 
 @functools.cache
@@ -30,8 +32,8 @@ def expert_network(foresight: float = 1) -> ValueNetwork:
 RUNGS: dict[str, Callable[[], Bot]] = {
     "random-v1": RandomBot,
     "greedy-v1": GreedyBot,
-    "novice-v1": lambda: ValueBot(expert_network(0.25)),
-    "club-v1": lambda: ValueBot(expert_network(0.5)),
+    "novice-v1": lambda: ValueBot(expert_network(FORESIGHT["novice"])),
+    "club-v1": lambda: ValueBot(expert_network(FORESIGHT["club"])),
     "expert-v1": lambda: ValueBot(expert_network()),
     "master-v1": lambda: ValueBot(expert_network(), depth=5, exact=6),
     "perfect-v1": PerfectBot,

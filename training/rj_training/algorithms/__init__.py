@@ -1,0 +1,57 @@
+"""The algorithms, a file each, and `train`, which runs one from a config.
+
+A file here defines a `Settings` class and a generator `train(settings, state)`. So can a module of the user's own.
+"""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from rj_env.bots import Bot
+from rj_env.errors import InputError, one_of
+from rj_env.files import PathLike
+from rj_env.plugins import is_reference, resolve
+from rj_training.runs import Settings, config
+from rj_training.runs.folder import RunFolder
+from rj_training.runs.progress import Algorithm
+from rj_training.runs.training import Point, run
+
+__all__ = ["train"]
+
+NAMES = [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def train(
+    source: PathLike | Mapping[str, Any],
+    out: PathLike,
+    overrides: Iterable[str] = (),
+    *,
+    resume: bool = False,
+    watch: Callable[[int, int, Point | None], None] | None = None,
+) -> Bot:
+    """Train into the run folder `out`, from a config file, a preset's name or a dict, with `key=value` overrides.
+
+    `watch` is told the steps taken, the steps to take, and each new point of the curves.
+    """
+    settings, algorithm = prepare(config.read(source, overrides))
+    return run(settings, algorithm, RunFolder(out), resume=resume, watch=watch)
+
+
+def prepare(values: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
+    """The checked settings of a config, and the algorithm that they name."""
+    name = str(values.get("algorithm", Settings().algorithm)).strip()
+    if is_reference(name):
+        algorithm = resolve(name)
+        if not callable(algorithm):
+            raise InputError(f"The algorithm {name!r} must be a generator function train(settings, state).")
+        module = sys.modules[name.partition(":")[0]]
+    else:
+        name = one_of("algorithm", name, NAMES)
+        module = importlib.import_module(f"{__name__}.{name}")
+        algorithm = module.train
+    kind = getattr(module, "Settings", Settings)
+    if not (isinstance(kind, type) and issubclass(kind, Settings)):
+        raise InputError(f"The class Settings in {module.__name__} must extend rj_training.runs.Settings.")
+    return config.validated(kind, {**values, "algorithm": name}), algorithm

@@ -77,7 +77,6 @@ class Network(nn.Module):
 
 
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
-    torch.manual_seed(settings.seed)
     network = Network(settings.hidden).to(settings.device)
     optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
     steps, curves = 0, {}

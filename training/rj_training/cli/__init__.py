@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-VERBS = ("train", "eval", "tournament", "benchmark", "plot", "solve", "analyse", "play", "export", "odds")
+VERBS = ("train", "eval", "tournament", "benchmark", "plot", "solve", "analyse", "replay", "play", "export", "odds")
 
 
 def build_app() -> typer.Typer:

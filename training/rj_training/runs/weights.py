@@ -7,12 +7,14 @@ from torch import nn
 from rj_env.bots.dense import Layer
 from rj_training.runs.progress import DivergedError
 
+_BLOWN_UP = 1e4  # far beyond any trained weight, and small enough that the network's outputs stay finite
+
 
 def finite_array(tensor: torch.Tensor) -> np.ndarray:
     """A copy of `tensor`, unless training has diverged."""
     array = tensor.detach().cpu().numpy().copy()
-    if not np.isfinite(array).all():
-        raise DivergedError("a weight turned NaN or infinite")
+    if not (np.abs(array) < _BLOWN_UP).all():
+        raise DivergedError("a weight turned NaN or blew up")
     return array
 
 

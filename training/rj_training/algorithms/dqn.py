@@ -1,0 +1,124 @@
+"""SB3's DQN with action masks, by self-play. A step is one move by the learner.
+
+The mask travels behind the observation, into the replay buffer too, and the Q-network applies it to its own output.
+That masks acting and the target's maximum. Exploring is masked in `MaskedDQN`.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from pydantic import Field
+from stable_baselines3 import DQN
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+from rj_env.bots import PolicyBot
+from rj_env.game import observation
+from rj_env.game.rules import ACTIONS
+from rj_training.runs import Progress, State
+from rj_training.runs.settings import BatchSize, Count, Games, Positive, Share, Whole
+from rj_training.runs.weights import dense_layers
+from rj_training.sb3.self_play import SelfPlayEnv, SelfPlaySettings, self_play
+
+ILLEGAL = -1e9
+_ROUND_STEPS = 8192
+_BUFFER_PARTS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+
+
+class Settings(SelfPlaySettings):
+    games: Games = 256
+    learning_rate: Positive = 1e-3
+    buffer_size: Annotated[Whole, Field(ge=1, le=10**7)] = 50_000
+    batch_size: BatchSize = 512
+    updates: Annotated[Whole, Field(ge=1, le=1000)] = 2  # gradient steps after each move in all the games
+    target_every: Count = 8192  # steps between two copies to the target network
+    exploration_share: Share = 0.2  # of the run, in which the chance of a random move falls from 1 to `exploration`
+    exploration: Share = 0.05
+
+
+class WithMasks(VecEnvWrapper):
+    """Appends the mask to the observation. Half precision holds both exactly, and halves the replay buffer."""
+
+    def __init__(self, env: VecEnv) -> None:
+        super().__init__(env, spaces.Box(observation.LOW, observation.HIGH, (observation.SIZE + ACTIONS,), np.float16))
+
+    def reset(self) -> np.ndarray:
+        return self._joined(self.venv.reset(), self.env_method("action_masks"))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for info in (infos[index] for index in np.flatnonzero(dones)):
+            info["terminal_observation"] = self._joined(info["terminal_observation"], info["action_mask"])
+        return self._joined(observations, self.env_method("action_masks")), rewards, dones, infos
+
+    @staticmethod
+    def _joined(observations: Any, masks: Any) -> np.ndarray:
+        return np.concatenate([observations, masks], axis=-1, dtype=np.float16)
+
+
+class MaskedQNetwork(QNetwork):
+    def forward(self, obs: Any) -> torch.Tensor:
+        observed, mask = obs.float().split([observation.SIZE, ACTIONS], dim=1)
+        return self.q_net(observed) * mask + ILLEGAL * (1 - mask)
+
+
+class MaskedPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        arguments = self._update_features_extractor(self.net_args) | {"features_dim": observation.SIZE}
+        return MaskedQNetwork(**arguments).to(self.device)
+
+
+class MaskedDQN(DQN):
+    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Any, Any]:
+        """In each game apart, the best legal move or, by the exploration rate, any legal move."""
+        observed: Any = self._last_obs
+        best = self.policy.predict(observed)[0]
+        any_legal = torch.multinomial(torch.from_numpy(observed[:, observation.SIZE :]).float(), 1)[:, 0]
+        actions = np.where(torch.rand(n_envs).numpy() < self.exploration_rate, any_legal.numpy(), best)
+        return actions, actions
+
+
+def train(settings: Settings, state: State | None) -> Iterator[Progress]:
+    env = SelfPlayEnv(settings)
+    model = MaskedDQN(
+        MaskedPolicy,
+        WithMasks(env),
+        buffer_size=settings.buffer_size,
+        learning_starts=0,
+        batch_size=settings.batch_size,
+        gamma=settings.gamma,
+        train_freq=1,
+        gradient_steps=settings.updates,
+        target_update_interval=max(settings.target_every, settings.games),
+        policy_kwargs={"net_arch": settings.hidden, "optimizer_kwargs": {"fused": True}},
+        device=settings.device,
+    )
+    buffer: Any = model.replay_buffer
+
+    def exploration(_: float) -> float:
+        falling = max(1, settings.exploration_share * settings.steps)
+        return float(np.interp(model.num_timesteps, [0, falling], [1, settings.exploration]))
+
+    model.exploration_schedule, model.exploration_rate = exploration, 1.0
+    if state:
+        model._n_calls, model.exploration_rate = state["calls"], state["exploration"]
+        buffer.pos, buffer.full = state["buffer_position"], state["buffer_full"]
+        for name, filled in state["buffer"].items():
+            getattr(buffer, name)[: buffer.size()] = np.asarray(filled)
+
+    def more_state() -> State:
+        return {
+            "calls": model._n_calls,
+            "exploration": model.exploration_rate,
+            "buffer": {name: getattr(buffer, name)[: buffer.size()] for name in _BUFFER_PARTS},
+            "buffer_position": buffer.pos,
+            "buffer_full": buffer.full,
+        }
+
+    yield from self_play(
+        model, env, settings, state, _ROUND_STEPS, lambda: PolicyBot(dense_layers(model.q_net)), more_state
+    )

@@ -1,0 +1,74 @@
+"""How verbs print: results to standard output, and progress to standard error."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """A table that is never cut to the terminal's width, since a cut number is a wrong one. Cells stay plain text."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, title in enumerate(header):
+        table.add_column(Text(printable(title)), justify="left" if index < text_columns else "right")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=10_000).print(table)
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a name cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def interval(low: float, high: float, style: str = "+.2f") -> str:
+    return f"{low:{style}} to {high:{style}}"
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, *, stays: bool = False) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done. The bar appears with the first call, and goes unless it `stays`."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+    )
+    bar = progress.Progress(
+        *columns,
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=not stays,
+        redirect_stdout=False,
+        refresh_per_second=4,
+        disable=not (stays or console.is_terminal),
+    )
+    task = bar.add_task(printable(title), total=1)
+
+    def show(share: float) -> None:
+        bar.start()
+        bar.update(task, completed=share)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

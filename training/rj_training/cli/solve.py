@@ -1,0 +1,30 @@
+"""`rj solve`."""
+
+from typing import Annotated
+
+import typer
+
+from rj_training.cli.options import Json, MemoryGb, count_option
+from rj_training.cli.output import print_json, progress_bar
+
+
+def command(
+    dice: Annotated[int, count_option("Dice a side. Up to 6 fit the default budget.")],
+    objective: Annotated[str, typer.Option(metavar="margin|win", help="What both sides play for.")] = "margin",
+    memory_gb: MemoryGb = 4.0,
+    as_json: Json = False,
+) -> None:
+    """Solve a whole game exactly."""
+    from rj_env.arena.match import RESULT_VERSION
+    from rj_env.solver import solve_opening
+
+    with progress_bar("Solving", stays=True) as show:
+        value = solve_opening(dice, objective, memory_gb=memory_gb, progress=show)
+    objective = objective.strip().lower()
+    if as_json:
+        print_json({"version": RESULT_VERSION, "dice": dice, "objective": objective, "value": value})
+    else:
+        meaning = "expected margin" if objective == "margin" else "chance of winning less that of losing"
+        print(
+            f"With {dice} {'die' if dice == 1 else 'dice'} a side and best play, the starter's {meaning} is {value:.5f}."
+        )

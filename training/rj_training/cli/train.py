@@ -1,0 +1,40 @@
+"""`rj train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rj_training.cli.options import Overrides
+from rj_training.cli.output import note, printable, progress_bar
+
+
+def command(
+    config: Annotated[
+        str, typer.Argument(metavar="CONFIG", help="A YAML file, or a preset: quickstart, ppo, dqn, td.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The run folder. It is a bot afterwards.")],
+    overrides: Overrides = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's checkpoint.")] = False,
+) -> None:
+    """Train a bot by self-play."""
+    from rj_training.algorithms import train
+    from rj_training.runs.curves import Point
+    from rj_training.runs.progress import DivergedError
+    from rj_training.runs.training import Stopped
+
+    try:
+        with progress_bar("Training", stays=True) as show:
+
+            def watch(steps: int, total: int, point: Point | None) -> None:
+                show(steps / total)
+                if point:
+                    margins = [f"{key[7:]} {value:+5.1f}" for key, value in point.items() if key.startswith("margin/")]
+                    against = f"  against {'  '.join(margins)}" if margins else ""
+                    note(printable(f"{steps:>11,} steps {point['seconds']:5.0f} s{against}"))
+
+            train(config, out, overrides or (), resume=resume, watch=watch)
+    except (Stopped, DivergedError) as error:
+        note(str(error))
+        raise typer.Exit(getattr(error, "status", 1)) from None
+    print(out)

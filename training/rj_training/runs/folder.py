@@ -1,0 +1,145 @@
+"""The run folder. Each file in it is replaced whole, and the checkpoint alone says how far the run has come."""
+
+import contextlib
+import datetime
+import importlib.metadata
+import io
+import json
+import platform
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+import torch
+import yaml
+
+from rj_env.bots import Bot, PolicyBot, ValueBot, bot_file
+from rj_env.errors import InputError, check_version
+from rj_env.files import PathLike, read_text, remove_partial_files, write_whole
+from rj_training.runs import config
+from rj_training.runs.curves import CURVES_FILE, Point, write_curves
+from rj_training.runs.progress import State
+from rj_training.runs.settings import Settings
+
+VERSION = 1
+_LOCK = ".lock"
+_MAY_CHANGE = {"steps", "device", "threads", "checkpoint_seconds"}  # on resuming
+_LIBRARIES = ("rj-env", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+
+
+class RunFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path).expanduser()
+        self.config, self.record = self.path / "config.yaml", self.path / "run.json"
+        self.checkpoint, self.bot = self.path / "checkpoint.pt", self.path / bot_file.FILE_NAME
+        self.tensorboard = self.path / "tensorboard"
+
+    @contextlib.contextmanager
+    def claimed(self, settings: Settings, resume: bool) -> Iterator[State | None]:
+        """Lock the folder for this process, and give the checkpoint to go on from, if there is one."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file. Give --out a new folder.")
+        if not self.config.exists():
+            self._check_unused()  # before the lock leaves its file in somebody's folder
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(
+                f"Another process is training in {self.path}. Wait for it, or use another folder."
+            ) from None
+        try:
+            checkpoint = self._resumed(settings, resume) if self.config.exists() else None
+            remove_partial_files(self.path)
+            self._describe(settings)
+            yield checkpoint
+        finally:
+            lock.release()
+
+    def save(self, steps: int, seconds: float, curves: list[Point], state: State | None) -> None:
+        """Write the checkpoint, if the algorithm has a state, and the curves."""
+        if state is not None:
+            content = io.BytesIO()  # torch would report a full disk as an error of its own
+            torch.save(
+                {"version": VERSION, "steps": steps, "seconds": seconds, "curves": curves, "state": _tensors(state)},
+                content,
+            )
+            write_whole(self.checkpoint, content.getvalue())
+        write_curves(self.path / CURVES_FILE, curves)
+
+    def save_bot(self, bot: Bot, settings: Settings, steps: int) -> None:
+        """Write the bot, if it is a network of a kind that bot files hold."""
+        if isinstance(bot, PolicyBot | ValueBot):
+            bot_file.save_bot(
+                bot, self.bot, settings.model_dump(include={"algorithm", "dice", "seed"}) | {"steps": steps}
+            )
+
+    def _check_unused(self) -> None:
+        if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            raise InputError(f"{self.path} holds other files and no run. Give --out a new or empty folder.")
+
+    def _resumed(self, settings: Settings, resume: bool) -> State | None:
+        if not resume:
+            raise InputError(
+                f"{self.path} already holds a run. Add --resume to go on with it, or give --out a new folder."
+            )
+        before, now = config.validated(type(settings), config.read(self.config)).model_dump(), settings.model_dump()
+        if changed := [
+            f"{key} ({before[key]} then, {now[key]} now)"
+            for key in now
+            if key not in _MAY_CHANGE and before[key] != now[key]
+        ]:
+            raise InputError(
+                f"Cannot resume with other settings: {', '.join(changed)}. Pass {self.config} as the config."
+            )
+        if not self.checkpoint.exists():
+            if self.bot.exists():
+                raise InputError(
+                    f"{self.path} has a bot and no checkpoint, so it cannot go on. Give --out a new folder."
+                )
+            return None
+        try:
+            checkpoint = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            check_version("checkpoint", checkpoint["version"], VERSION)
+        except InputError as error:
+            raise InputError(f"Cannot resume from {self.checkpoint}. {error}") from None
+        except Exception as error:  # a damaged file can raise anything
+            raise InputError(
+                f"{self.checkpoint} is damaged, or is not a checkpoint ({type(error).__name__})."
+            ) from None
+        if checkpoint["steps"] > settings.steps != before["steps"]:
+            raise InputError(f"The run has taken {checkpoint['steps']:,} steps, more than steps={settings.steps}.")
+        return checkpoint
+
+    def _describe(self, settings: Settings) -> None:
+        """Write the resolved config, and add this start to the record."""
+        starts = []
+        if self.record.exists():
+            try:
+                record = json.loads(read_text(self.record, "run record", 10**8))
+                check_version("run folder", record["version"], VERSION)
+                starts = list(record["starts"])
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(f"Cannot use {self.record}. {error}") from None
+        versions = {"python": platform.python_version()} | {
+            name: importlib.metadata.version(name) for name in _LIBRARIES
+        }
+        time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        starts.append({"time": time, "command": [Path(sys.argv[0]).name, *sys.argv[1:]], "versions": versions})
+        write_whole(self.config, yaml.safe_dump(settings.model_dump(mode="json", exclude_none=True), sort_keys=False))
+        write_whole(self.record, json.dumps({"version": VERSION, "starts": starts}, indent=2) + "\n")
+
+
+def _tensors(value: Any) -> Any:
+    """With NumPy's arrays and numbers as torch's and Python's, so that loading needs to unpickle nothing else."""
+    if isinstance(value, Mapping):
+        return {key: _tensors(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_tensors, value))
+    if isinstance(value, np.ndarray):
+        return torch.from_numpy(np.array(value))
+    return value.item() if isinstance(value, np.generic) else value

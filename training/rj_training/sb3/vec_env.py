@@ -1,0 +1,100 @@
+"""SB3's `VecEnv` over the compiled batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from rj_env.bots import BotLike, Pool
+from rj_env.envs import rendering, spaces
+from rj_env.envs.opponents import Seating
+from rj_env.errors import InputError, real_number
+from rj_env.game import Position, stepping
+from rj_env.game.arrays import Flags
+from rj_env.game.batch import Batch
+from rj_env.game.observation import Floats
+
+
+class RoughJusticeVecEnv(VecEnv):
+    """`num_envs` games in one compiled call. `options` are those of `gym.make_vec`; rewards are multiplied by a scale."""
+
+    def __init__(
+        self,
+        num_envs: int,
+        opponent: BotLike | Pool = "random",
+        *,
+        reward_scale: float = 1.0,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self._seating = Seating(opponent)
+        self._batch = Batch(num_envs, self._seating, same_step=True, **options)
+        self._scale = np.float32(real_number("reward_scale", reward_scale, 1e-9, 1e9))
+        self._actions: Any = None
+        self.render_mode = spaces.checked_render_mode(render_mode)
+        super().__init__(self._batch.count, spaces.observation_space(), spaces.action_space())
+        self.metadata["render_fps"] = spaces.RENDER_FPS
+
+    def reset(self) -> Floats:
+        starts = {options.get("position") for options in self._options}
+        if len(starts) > 1:
+            raise InputError("All games of a batch start from the same position: give set_options one dict.")
+        observations, masks, _ = self._batch.reset(self._seeds, starts.pop())
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = [{"action_mask": mask} for mask in masks.reshape(self.num_envs, -1)]
+        return observations.reshape(self.num_envs, -1)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, masks, (rewards, endings, margins) = self._batch.step(self._actions)
+        infos: list[dict[str, Any]] = [{"action_mask": mask} for mask in masks.reshape(self.num_envs, -1)]
+        ended = np.flatnonzero(endings)
+        for index, last, mask in zip(ended.tolist(), *self._batch.last_observations(ended), strict=True):
+            self.reset_infos[index], ending = infos[index], int(endings[index])
+            infos[index] = {
+                "action_mask": mask,
+                "terminal_observation": last,
+                "TimeLimit.truncated": ending == stepping.TRUNCATED,
+                "margin": int(margins[index]),
+                "illegal_action": ending == stepping.FORFEITED,
+            }
+        return observations.reshape(self.num_envs, -1), rewards * self._scale, endings != stepping.GOING, infos
+
+    def action_masks(self) -> Flags:
+        """The legal actions, bool [n, 48]."""
+        return self._batch.masks()
+
+    def set_opponent(self, opponent: BotLike | Pool) -> None:
+        """Play against `opponent` in every game that starts from now on."""
+        self._seating.set(opponent)
+
+    def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
+        """The batch stands for all its games: a method is called once, and its result is shared out."""
+        chosen = list(self._get_indices(indices))
+        if method_name == "action_masks":
+            return self.action_masks()[chosen]
+        if method_name == "render":
+            positions = self._batch.positions()[chosen]
+            return [rendering.render(Position(row), self.render_mode) for row in positions]
+        if len(set(chosen)) != self.num_envs:
+            raise InputError(f"{method_name} applies to the whole batch, so it takes no indices.")
+        return [getattr(self, method_name)(*arguments, **keywords)] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise InputError(f"Setting {attr_name!r} would change nothing. To change opponents, call set_opponent.")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.env_method("render")
+
+    def close(self) -> None:
+        """There is nothing to release."""

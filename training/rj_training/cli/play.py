@@ -1,26 +1,110 @@
-"""`rj play`: play a game at the terminal."""
+"""`rj play`: play a game at the terminal, or Rough Justice in a browser."""
 
-from typing import Annotated
+import secrets
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rj_training.cli.odds import GAME_NAMES, Players, Series, Variant
+from rj_training.cli.options import BOT_HELP, count_option, open_bot
+
+if TYPE_CHECKING:
+    from rj_training.terminal.rough_justice import Seats
+
+ROUGH_JUSTICE = "rough-justice"
+HUMAN, OPPONENT = "human", "expert"
+
+# The parameters that apply to each way of playing.
+_CHANCE = ("dice", "seed", "names", "players", "series", "variant")
+_TERMINAL = ("dice", "seed", "bot", "white", "black", "adviser", "position", "max_rolls")
+_WEB = ("dice", "bot", "web", "port", "no_browser")
 
 
 def command(
-    game: Annotated[str, typer.Argument(help=f"{GAME_NAMES}.")],
-    names: Annotated[str | None, typer.Option(help='The players\' names, with commas between: "Red, Blue".')] = None,
+    context: typer.Context,
+    game: Annotated[str, typer.Argument(help=f"{ROUGH_JUSTICE}, {GAME_NAMES}.")] = ROUGH_JUSTICE,
+    bot: Annotated[str | None, typer.Option(help=f"Your opponent. {BOT_HELP}  [default: {OPPONENT}]")] = None,
+    white: Annotated[str | None, typer.Option(help=f"Who plays White: a bot, or {HUMAN}.")] = None,
+    black: Annotated[str | None, typer.Option(help=f"Who plays Black: a bot, or {HUMAN}.")] = None,
+    adviser: Annotated[str, typer.Option(help="The bot that gives hints and finds the mistakes.")] = "expert",
+    dice: Annotated[int | None, count_option("Dice a side.  [default: 12; in bone-basketball, 8]")] = None,
+    position: Annotated[str | None, typer.Option(help="Start from this position.")] = None,
+    seed: Annotated[int | None, count_option("Seeds the dice and the bots.  [default: new each time]")] = None,
+    max_rolls: Annotated[int | None, count_option("Stop after so many rolls in a row.  [default: 200]")] = None,
+    web: Annotated[bool, typer.Option("--web", help="Play in a browser, served from this machine.")] = False,
+    port: Annotated[int, count_option("The port for --web; 0 takes a free one.")] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="With --web, only print the address.")] = False,
+    names: Annotated[str | None, typer.Option(help='Who plays a game of chance: "Red, Blue".')] = None,
     players: Players = None,
-    dice: Annotated[int | None, typer.Option(help="Dice in bone-basketball, 2 to 10.  [default: 8]")] = None,
     series: Series = 1,
     variant: Variant = False,
-    seed: Annotated[int | None, typer.Option(help="Seeds the dice.  [default: new dice each time]")] = None,
 ) -> None:
-    """Play a game at the terminal."""
-    from rj_env.chance_games import new_game
-    from rj_training.terminal.chance import play_chance, read_names
+    """Play at the terminal, or in a browser."""
+    from rj_env.chance_games import GAMES, new_game
+    from rj_env.errors import checked_seed, one_of
 
-    named = None if names is None else read_names(names)
-    if named and players is None:
-        players = len(named)
-    play_chance(new_game(game, players, dice=dice, series=series, variant=variant), named, seed)
+    game = one_of("game", "-".join(game.replace("_", " ").split()), (ROUGH_JUSTICE, *GAMES))
+    if game != ROUGH_JUSTICE:
+        from rj_training.terminal.chance import play_chance, read_names
+
+        _allow_only(context, _CHANCE, game)
+        named = None if names is None else read_names(names)
+        if named and players is None:
+            players = len(named)
+        play_chance(new_game(game, players, dice=dice, series=series, variant=variant), named, seed)
+        return
+
+    from rj_env.game.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
+    from rj_env.game.position import checked_dice, live_position
+    from rj_env.game.rules import DEFAULT_DICE
+
+    dice = checked_dice(DEFAULT_DICE if dice is None else dice)
+    if web:
+        _allow_only(context, _WEB, "--web")
+        from rj_training.export.serving import serve
+
+        serve(open_bot(OPPONENT if bot is None else bot), port=port, dice=dice, open_browser=not no_browser)
+        return
+
+    from rj_training.terminal.rough_justice import play_rough_justice
+
+    _allow_only(context, _TERMINAL, "Rough Justice at the terminal")
+    if position is not None:
+        _allow_only(context, [name for name in _TERMINAL if name != "dice"], "a game from a --position")
+    if white is not None and black is not None:
+        _allow_only(context, [name for name in _TERMINAL if name != "bot"], "a game with both --white and --black")
+    start = dice if position is None else live_position(position)
+    seed = secrets.randbelow(10**9) if seed is None else checked_seed(seed)
+    max_rolls = checked_max_rolls(DEFAULT_MAX_ROLLS if max_rolls is None else max_rolls)
+    play_rough_justice(_seats(white, black, bot, seed), open_bot(adviser, seed), start, seed, max_rolls)
+
+
+def _allow_only(context: typer.Context, names: Collection[str], where: str) -> None:
+    from rj_env.errors import InputError
+
+    for parameter in context.command.params:
+        source = context.get_parameter_source(str(parameter.name))
+        if parameter.name not in ("game", *names) and source and source.name == "COMMANDLINE":
+            raise InputError(f"{parameter.opts[0]} does not apply to {where}. Leave it out.")
+
+
+def _seats(white: str | None, black: str | None, bot: str | None, seed: int) -> "Seats":
+    """`bot` takes a seat that is left open. Without one, a person faces a bot, and the default opponent a person."""
+    from rj_env.game.chance import derived_seed
+
+    def is_human(name: str) -> bool:
+        return name.strip().lower() == HUMAN
+
+    def seat(name: str | None, other: str | None) -> str:
+        if name is not None:
+            return name
+        if other is None:
+            return HUMAN
+        return bot if bot is not None else OPPONENT if is_human(other) else HUMAN
+
+    white = seat(white, black)
+    return [
+        None if is_human(name) else open_bot(name, derived_seed(seed, colour))
+        for colour, name in enumerate((white, seat(black, white)))
+    ]

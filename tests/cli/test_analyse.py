@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rj_env import Bot, Position
+from rj_env.bots.plain import GreedyBot
+
+OPENING = "-,-,-,-,-,-/-,-,-,-,-,- 12/34 w"
+LARGE = str(Position.opening(12))
+FINISHED = "w,-,-,-,-,-/-,-,-,-,-,- -/1 b"
+SOLVED = json.loads((Path(__file__).parents[1] / "data" / "solved.jsonl").read_text().splitlines()[0])
+
+
+def strict(line):
+    return json.loads(line, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def engine(rj, lines, bot="greedy"):
+    status, out, err = rj("analyse", "-", "--json", "--bot", bot, stdin=lines)
+    assert (status, err) == (0, "")
+    return [strict(line) for line in out.splitlines()]
+
+
+def test_json_holds_the_exact_values_and_the_best_move(rj):
+    assert strict(rj("analyse", SOLVED["position"], "--bot", "perfect", "--json").out) == {
+        "position": SOLVED["position"],
+        "best": 25,
+        "actions": pytest.approx(SOLVED["actions"], abs=1e-3),
+    }
+
+
+def test_the_table_draws_the_board_and_ranks_the_moves_in_words(rj):
+    out = rj("analyse", SOLVED["position"], "--bot", "perfect").out
+    rows = [" ".join(row.split()) for row in out.splitlines()[-len(SOLVED["actions"]) :]]
+    assert rows[:2] == ["+0.00 25 stack a white 2 on Black's square", "-1.94 1.94 45 roll a black 4"]
+    assert "White to move" in out
+    assert "White's expected final margin" in out
+    assert "not expected margins" in rj("analyse", OPENING, "--bot", "greedy").out
+
+
+@pytest.mark.parametrize("bot", ["random", "greedy", "expert", "greedy+random"])
+def test_the_best_move_has_the_highest_score_whatever_the_bot(rj, bot):
+    for answer in engine(rj, "\n".join(str(Position.opening(6, seed)) for seed in range(10)), bot):
+        assert list(map(int, answer["actions"])) == Position.parse(answer["position"]).legal_actions()
+        assert answer["actions"][str(answer["best"])] == max(answer["actions"].values())
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_position_is_searched_once(rj, monkeypatch, form):
+    searched, scores = [], GreedyBot.scores
+    monkeypatch.setattr(GreedyBot, "scores", lambda bot, rows: searched.append(rows) or scores(bot, rows))
+    rj("analyse", OPENING, "--bot", "greedy", *form)
+    assert len(searched) == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [OPENING, "--bot", "greedy", "--json"],
+        ["--json", "--bot", "greedy", OPENING],
+        ["--json", OPENING, "--bot=greedy"],
+        ["--json", "--bot", "greedy", "--", OPENING],
+        [*OPENING.split(), "--json", "--bot", "greedy"],
+        ["- , -,-,-,-,-/-,-,-,-,-,-  21/43 W", "--json", "--bot", "greedy"],
+    ],
+)
+def test_a_position_may_begin_with_a_hyphen(rj, arguments):
+    answer = strict(rj("analyse", *arguments).out)
+    assert (answer["position"], answer["best"]) == (OPENING, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([OPENING, "--jsno"], "Did you mean '--json'"),
+        (["--bto", "greedy", OPENING], "Did you mean '--bot'"),
+        (["-", "--bots=greedy"], "Did you mean '--bot'"),
+        (["-j", OPENING], "Unknown option '-j'"),
+        (["-,-/-,- 1/1 w"], "White has 2 squares"),
+        ([FINISHED], "game is over"),
+        ([OPENING, "--bot", "gredy"], "Did you mean 'greedy'"),
+        ([LARGE, "--bot", "perfect", "--memory-gb", 0.5], "budget is 0.5 GB"),
+        ([OPENING, "--bot", "greedy", "--memory-gb", 1], "only to --bot perfect"),
+    ],
+)
+def test_bad_input_gets_one_message(rj, arguments, message):
+    status, out, err = rj("analyse", *arguments)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+
+
+def test_the_engine_names_each_bad_line_and_goes_on(rj):
+    bad = [b"nonsense", FINISHED.encode(), LARGE.encode(), b"\x80\xff\0", b"w" * 3_000_000]
+    *errors, last = engine(rj, b"\n \n".join([*bad, OPENING.encode()]), "perfect")
+    assert [error["line"] for error in errors] == [1, 3, 5, 7, 9]
+    for error, cause in zip(errors, ["write the board", "is over", "memory", "Bad position", "longer"], strict=True):
+        assert cause in error["error"]
+        assert len(error["error"]) < 400
+    assert last["position"] == OPENING
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_the_engine_reads_text_as_any_system_saves_it(rj, encoding, end):
+    text = ("\ufeff" if encoding == "utf-16-be" else "") + end.join([OPENING, "", f" {LARGE.upper()}\t", ""])
+    assert engine(rj, text.encode(encoding)) == engine(rj, f"{OPENING}\n{LARGE}")
+
+
+def test_the_engine_can_answer_in_tables(rj):
+    out = rj("analyse", "-", "--bot", "greedy", stdin=f"{OPENING}\nnonsense\n{OPENING}\n").out
+    assert (out.count("White to move"), out.count("Line 2: Bad position")) == (2, 1)
+
+
+def test_infinite_scores_stay_in_order_and_stay_json(rj, monkeypatch):
+    class Certain(Bot):
+        def scores(self, positions):
+            return np.where(np.arange(48) == 37, np.inf, -np.inf)[None]
+
+    monkeypatch.setattr("rj_training.cli.analyse.open_bot", lambda name: Certain())
+    [answer] = engine(rj, OPENING)
+    assert answer["best"] == 37
+    assert answer["actions"]["37"] > 0 > answer["actions"]["0"]
+
+
+def test_the_engine_answers_while_its_input_is_open_and_ends_quietly_when_nobody_reads():
+    command = [sys.executable, "-m", "rj_training.cli", "analyse", "-", "--json", "--bot", "greedy"]
+    with subprocess.Popen(command, bufsize=0, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)) as child:
+        for line, key in ((b"?\n", "error"), (OPENING.encode() + b"\r\n", "best")):
+            child.stdin.write(line)
+            assert key in strict(child.stdout.readline())
+        child.stdout.close()
+        child.stdin.write(b"?\n")
+        assert child.stderr.read() == b""

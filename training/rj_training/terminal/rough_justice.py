@@ -1,0 +1,132 @@
+"""Rough Justice at the terminal, with a person or a bot in each seat."""
+
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from rj_env.bots import Bot
+from rj_env.chance_games import throw_for_order
+from rj_env.errors import InputError
+from rj_env.game import Position
+from rj_env.game.notation import NAMES
+from rj_env.game.rules import BLACK, BONUS, FACES, FIRST_ROLL, FULL, MOVER, WHITE
+from rj_training.terminal.analysis import ranking, score_meaning
+from rj_training.terminal.narration import move_text, printable, result_text, say, show_board
+from rj_training.terminal.review import Turn, review
+from rj_training.terminal.typed_moves import COMMANDS, EXAMPLES, listed, move_list, read_move
+
+Seats = Sequence[Bot | None]  # White's and Black's; None is a person
+
+HINTS = 3
+_MAX_LINE = 1 << 12
+_ALIASES = {"h": "hint", "m": "moves", "list": "moves", "": "moves", "?": "help", "rules": "help"}
+_QUITS = ("q", "quit", "exit")
+_HELP = f"""\
+A turn is one move with one loose die, of either colour:
+  place   it on the square of its colour and face, if that is empty
+  stack   it on a column of its face, on either side, up to {FULL} high
+  roll    it; it stays loose
+A column scores face times height for the colour on top. The game ends when all
+dice of one colour are on the board, and that colour gets {BONUS} more points.
+
+Type a move's number, or words: {EXAMPLES}.
+Also: {", ".join(COMMANDS)}."""
+
+
+class _Quit(Exception):
+    """The person at the keyboard has left."""
+
+
+def play_rough_justice(seats: Seats, adviser: Bot, start: Position | int, seed: int, max_rolls: int) -> None:
+    """Play from a position, or a new game with `start` dice a side. `adviser` gives the hints and the review."""
+    if not adviser.scores_are_margins:
+        raise InputError(f"An adviser must estimate margins, as expert, master and perfect do. {adviser.name} cannot.")
+    cup, watching = np.random.default_rng(seed), None not in seats
+    white, black = ("a person" if bot is None else printable(bot.name) for bot in seats)
+    say(f"Rough Justice, seed {seed}. White is {white}, and Black is {black}.")
+    say("Enter shows the next move, 'all' plays to the end, 'quit' stops." if watching else _HELP, "")
+    position = start if isinstance(start, Position) else _throw_opening(start, cup)
+
+    turns: list[Turn] = []
+    rolls, pausing = 0, watching
+    try:
+        while not position.is_over and rolls < max_rolls:
+            bot = seats[position.mover]
+            if bot is None or watching or not turns:
+                show_board(position)
+            pausing = pausing and _pause()
+            action = _ask_move(position, adviser) if bot is None else bot.choose(position)
+            rolled = _throw(cup) if action >= FIRST_ROLL else None
+            turns.append(Turn(len(turns) + 1, position, action))
+            say(move_text(*turns[-1], rolled))
+            position, rolls = position.play(action, rolled), 0 if rolled is None else rolls + 1
+    except _Quit:
+        say(f'Stopped before the end. To go on from here: --position "{position}"')
+    else:
+        show_board(position)
+        if not position.is_over:
+            say(f"The limit is {max_rolls} rolls in a row, so the board is scored as it stands, with no bonus.")
+        say(result_text(position))
+    if reviewed := [turn for turn in turns if watching or seats[turn.position.mover] is None]:
+        say("", review(adviser, reviewed))
+
+
+def _throw(cup: np.random.Generator) -> int:
+    return int(cup.integers(1, FACES + 1))
+
+
+def _throw_opening(dice: int, cup: np.random.Generator) -> Position:
+    def throw(colour: int) -> int:
+        pips = _throw(cup)
+        say(f"{NAMES[colour]} throws a {pips} for the start.")
+        return pips
+
+    opening = Position.opening(dice, int(cup.integers(2**63))).array
+    opening[MOVER] = throw_for_order((WHITE, BLACK), throw)[0]
+    say(f"{NAMES[opening[MOVER]]} begins.")
+    return Position(opening)
+
+
+def _ask(prompt: str) -> str | None:
+    """A line of input in lower case, or None if there is no more."""
+    print(f"{prompt} > ", end="", flush=True)
+    line = rest = sys.stdin.buffer.readline(_MAX_LINE) if sys.stdin else b""
+    while len(rest) == _MAX_LINE and not rest.endswith(b"\n"):
+        rest = sys.stdin.buffer.readline(_MAX_LINE)
+    if not (line and sys.stdin.isatty()):
+        say()  # nothing has echoed the end of the line
+    if not line:
+        return None
+    answer = line.decode(errors="replace").lstrip("\ufeff").strip().lower()
+    if answer in _QUITS:
+        raise _Quit
+    return answer
+
+
+def _pause() -> bool:
+    """Wait for the spectator, and say whether to do so again."""
+    return _ask("Next") not in (None, "a", "all")
+
+
+def _ask_move(position: Position, adviser: Bot) -> int:
+    say(move_list(position))
+    while (answer := _ask(NAMES[position.mover])) is not None:
+        try:
+            match _ALIASES.get(answer, answer):
+                case "hint":
+                    best = ranking(adviser, position)[:HINTS]
+                    say(score_meaning(adviser, position))
+                    say(*(f"{score:+z7.2f} {listed(position, action)}" for action, score in best))
+                case "moves":
+                    say(move_list(position))
+                case "board":
+                    show_board(position)
+                    say(str(position))
+                case "help":
+                    say(_HELP)
+                case _:
+                    return read_move(answer, position)
+        except InputError as error:
+            say(str(error))
+    raise _Quit

@@ -1,0 +1,159 @@
+import itertools
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from rj_env import InputError, Position, load_bot
+from rj_env.bots import PolicyBot, ValueBot, save_bot
+from rj_env.bots.onnx_bot import OnnxModel
+from rj_env.bots.policy import Normalisation
+from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
+from rj_env.game import arrays
+from rj_training.export import export_onnx, onnx_file
+
+EXTREMES = [
+    f"-,-,-,-,-,-/-,-,-,-,-,- {'6' * 24}/{'6' * 24} w",
+    f"-,-,-,-,-,-/-,-,-,-,-,- 1/{'1' * 8}{'2' * 7}{'3' * 9} b",
+    "wwww,wwww,wwww,wwww,wwww,www/bbbb,bbbb,bbbb,bbbb,bbbb,bbb 6/6 b",
+    "wb,-,-,w,-,wbwb/-,b,-,-,-,bb -/133446 w",
+]
+
+
+@pytest.fixture(scope="module")
+def positions():
+    """Not those that the export tries: recorded games, with their finished positions, and extremes."""
+    games = map(json.loads, (Path(__file__).parents[1] / "data" / "games.jsonl").read_text().splitlines())
+    return arrays.pack([*EXTREMES, *(move["position"] for game in games for move in game["moves"])])
+
+
+def layers(*widths):
+    random = np.random.default_rng(0)
+    return [(random.normal(size=(b, a)) / a**0.5, random.normal(size=b)) for a, b in itertools.pairwise(widths)]
+
+
+def value_bot(*widths):
+    return ValueBot(ValueNetwork(np.random.default_rng(1).normal(size=(ROW_COUNT, widths[0])), layers(*widths, 1)))
+
+
+NORMALISATION = Normalisation(np.linspace(-1, 1, 112), np.linspace(0.1, 2, 112), np.linspace(0.5, 3, 112))
+BOTS = {
+    "greedy": lambda: load_bot("greedy"),
+    "club": lambda: load_bot("club"),
+    "value": lambda: value_bot(20, 7),
+    "shallow value": lambda: value_bot(1),
+    "linear": lambda: PolicyBot(layers(112, 48)),
+    "relu": lambda: PolicyBot(layers(112, 33, 20, 48)),
+    "normalised tanh": lambda: PolicyBot(layers(112, 33, 48), "tanh", NORMALISATION),
+}
+
+
+@pytest.mark.parametrize("kind", BOTS)
+def test_the_file_scores_and_masks_as_the_bot_does(kind, positions, tmp_path):
+    bot, path = BOTS[kind](), tmp_path / "bot.onnx"
+    export_onnx(bot, path)
+    onnx.checker.check_model(path, full_check=True)
+    found, legal = OnnxModel(path.read_bytes()).run(positions), arrays.masks(positions)
+    assert np.array_equal(found > -1e9, legal)
+    assert found[legal] == pytest.approx(bot.scores(positions)[legal], abs=2e-4)
+    assert load_bot(path).scores_are_margins == isinstance(bot, ValueBot)
+
+
+def test_the_file_is_small_repeatable_and_names_no_path(tmp_path):
+    save_bot(value_bot(64, 8), tmp_path / "bot.safetensors")
+    for name in ("first.onnx", "new/second.onnx"):
+        export_onnx(tmp_path, tmp_path / name)
+    content = (tmp_path / "first.onnx").read_bytes()
+    assert content == (tmp_path / "new" / "second.onnx").read_bytes()
+    assert len(content) < 1.1 * (tmp_path / "bot.safetensors").stat().st_size
+    assert tmp_path.name.encode() not in content
+
+
+def test_the_trial_positions_have_every_size_and_stage():
+    trials = onnx_file.trial_positions()
+    planes = arrays.planes(trials)
+    assert set((planes[:, 0] + planes[:, 2]).sum(axis=(1, 2))) == set(range(2, 50, 2))
+    assert arrays.masks(trials).any(axis=0).all()
+    assert not arrays.is_over(trials).any()
+    assert (planes[:, 2].sum(axis=2).min(axis=1) == 1).sum() > 100
+
+
+def test_near_ties_pass_the_check(tmp_path):
+    hidden, (weight, _) = layers(112, 64, 48)
+    all_but_equal = weight[:1] + 1e-7 * weight
+    export_onnx(PolicyBot([hidden, (all_but_equal, np.zeros(48))]), tmp_path / "bot.onnx")
+    assert np.ptp(list(load_bot(tmp_path / "bot.onnx").analyse(Position.opening()).values())) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("target", "fault"),
+    [
+        ("onnx_rules.BONUS", 9.9),
+        ("onnx_networks.MANY", 7),
+        ("onnx_networks._PAIR", np.zeros(100, int)),
+        ("onnx_rules.Board.masked", lambda board, scores: scores),
+    ],
+)
+def test_a_wrong_graph_fails_the_check_and_keeps_the_old_file(target, fault, monkeypatch, tmp_path):
+    (path := tmp_path / "bot.onnx").write_text("old")
+    monkeypatch.setattr(f"rj_training.export.{target}", fault)
+    with pytest.raises(InputError, match="disagrees with the original"):
+        export_onnx(value_bot(8), path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_full_disk_leaves_no_half_file(monkeypatch, tmp_path):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space left"):
+        export_onnx("greedy", tmp_path / "bot.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("bot", "message"),
+    [
+        ("master", r"searches \d moves deep.*expert"),
+        ("expert@depth=2@exact=0", "searches 2 moves deep.*rj analyse"),
+        ("expert@exact=4", "exact endgames.*without @depth and @exact"),
+        ("perfect", "solver.*Export expert"),
+        ("random", "by chance.*Export greedy"),
+        ("greedy+club", "team.*each member"),
+        (PolicyBot(layers(112, 48), sample=True), "samples.*softmax"),
+        (lambda observations, masks: masks.argmax(axis=1), "Python code.*torch module"),
+    ],
+)
+def test_what_is_no_graph_is_refused_with_the_nearest_thing(bot, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        export_onnx(bot, tmp_path / "bot.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_writes_a_file_that_loads_back(rj, tmp_path):
+    path = tmp_path / "Bot.ONNX"
+    assert rj("export", "greedy", "--format", "ONNX", "--out", path) == (0, f"Wrote {path}\n", "")
+    assert load_bot(path).analyse(EXTREMES[2]) == load_bot("greedy").analyse(EXTREMES[2])
+    assert "an ONNX file already" in rj("export", path, "--out", tmp_path / "again.onnx").err
+
+
+@pytest.mark.parametrize(
+    ("bot", "form", "out", "message"),
+    [
+        ("greedy", "onxx", "bot.onnx", "Did you mean 'onnx'"),
+        ("master", "onnx", "bot.onnx", "that is expert"),
+        ("greedy", "onnx", "bot.safetensors", "already exists"),
+        ("greedy", "onnx", ".", "already exists"),
+        ("greedy", "onnx", "bot.safetensors/bot.onnx", "bot.safetensors"),
+    ],
+)
+def test_the_command_refuses_with_one_message(bot, form, out, message, rj, tmp_path):
+    (tmp_path / "bot.safetensors").write_text("weights")
+    ran = rj("export", bot, "--format", form, "--out", tmp_path / out)
+    assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert message in ran.err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["weights"]

@@ -1,0 +1,118 @@
+"""Writing an ONNX graph as arithmetic on tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike, DTypeLike
+from onnx import helper, numpy_helper
+
+from rj_env import __version__
+from rj_env.bots.dense import Layer
+from rj_env.bots.onnx_bot import INPUT, OUTPUT
+
+OPSET = 17
+IR_VERSION = 8  # the oldest that has this opset, so that the most runtimes accept it
+
+
+class Graph:
+    """The nodes and weights so far. `input` is the position."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._weights: list[onnx.TensorProto] = []
+        self.input = Tensor(self, INPUT.name)
+
+    def constant(self, values: ArrayLike) -> Tensor:
+        """Integers become int64 and doubles float32, since ONNX never mixes types."""
+        array = np.asarray(values)
+        array = array.astype(np.int64 if array.dtype.kind == "i" else "f4" if array.dtype == "f8" else array.dtype)
+        self._weights.append(numpy_helper.from_array(array, f"rj/constant{len(self._weights)}"))
+        return Tensor(self, self._weights[-1].name)
+
+    def op(self, kind: str, *inputs: Operand, **attributes: Any) -> Tensor:
+        """The result of one ONNX operator."""
+        names = [(value if isinstance(value, Tensor) else self.constant(value)).name for value in inputs]
+        output = f"rj/{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return Tensor(self, output)
+
+    def include(self, other: onnx.GraphProto, source: Tensor) -> Tensor:
+        """The output of another graph, with `source` as its input."""
+        self._nodes += [helper.make_node("Identity", [source.name], [other.input[0].name]), *other.node]
+        self._weights += other.initializer
+        return Tensor(self, other.output[0].name)
+
+    def to_bytes(self, scores: Tensor, metadata: Mapping[str, str]) -> bytes:
+        """The finished file."""
+        nodes = [*self._nodes, helper.make_node("Identity", [scores.name], [OUTPUT.name])]
+        model = helper.make_model(
+            helper.make_graph(nodes, "rough_justice", [INPUT], [OUTPUT], self._weights),
+            opset_imports=[helper.make_opsetid("", OPSET)],
+            ir_version=IR_VERSION,
+            producer_name="rj-env",
+            producer_version=__version__,
+        )
+        helper.set_model_props(model, dict(metadata))
+        return model.SerializeToString()
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A value in a graph. Operators broadcast as in NumPy, and axis 0 is the batch."""
+
+    graph: Graph
+    name: str
+
+    def op(self, kind: str, *others: Operand, **attributes: Any) -> Tensor:
+        return self.graph.op(kind, self, *others, **attributes)
+
+    def __add__(self, other: Operand) -> Tensor:
+        return self.op("Add", other)
+
+    def __sub__(self, other: Operand) -> Tensor:
+        return self.op("Sub", other)
+
+    def __mul__(self, other: Operand) -> Tensor:
+        return self.op("Mul", other)
+
+    def __truediv__(self, other: Operand) -> Tensor:
+        return self.op("Div", other)
+
+    def __gt__(self, other: Operand) -> Tensor:
+        return self.op("Greater", other)
+
+    def __and__(self, other: Operand) -> Tensor:
+        return self.op("And", other)
+
+    def cast(self, dtype: DTypeLike) -> Tensor:
+        return self.op("Cast", to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+    def shaped(self, *shape: int) -> Tensor:
+        """With this shape after the batch."""
+        return self.op("Reshape", [0, *shape])
+
+    def sum(self, axis: int) -> Tensor:
+        return self.op("ReduceSum", [axis], keepdims=0)
+
+    def take(self, indices: Operand) -> Tensor:
+        """`self[:, indices]`."""
+        return self.op("Gather", indices, axis=1)
+
+    def look_up(self, table: Operand) -> Tensor:
+        """`table[self]`."""
+        return self.graph.op("Gather", table, self)
+
+    def through(self, layers: Sequence[Layer], activation: str) -> Tensor:
+        """Dense layers on the last axis, with the operator `activation` between them."""
+        units = self
+        for index, (weight, bias) in enumerate(layers):
+            units = (units.op(activation) if index else units).op("MatMul", weight.T) + bias
+        return units
+
+
+Operand = Tensor | ArrayLike

@@ -130,7 +130,7 @@ def test_web_hands_the_bot_and_the_options_to_the_server(rj, monkeypatch):
     rj("play", "--web")
     rj("play", "--web", "--bot", "club", "--port", 8123, "--dice", 5, "--no-browser")
     assert served == [
-        ("expert-v1", {"port": 0, "dice": 12, "open_browser": True}),
+        ("expert-v1", {"port": 8000, "dice": 12, "open_browser": True}),
         ("club-v1", {"port": 8123, "dice": 5, "open_browser": False}),
     ]
 

@@ -33,7 +33,7 @@ def command(
     seed: Annotated[int | None, count_option("Seeds the dice and the bots.  [default: new each time]")] = None,
     max_rolls: Annotated[int | None, count_option("Stop after so many rolls in a row.  [default: 200]")] = None,
     web: Annotated[bool, typer.Option("--web", help="Play in a browser, served from this machine.")] = False,
-    port: Annotated[int, count_option("The port for --web; 0 takes a free one.")] = 0,
+    port: Annotated[int, count_option("The port for --web; 0 takes a free one.")] = 8000,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="With --web, only print the address.")] = False,
     names: Annotated[str | None, typer.Option(help='Who plays a game of chance: "Red, Blue".')] = None,
     players: Players = None,

@@ -1,5 +1,7 @@
 """A game of Rough Justice told move by move, as it is played or replayed."""
 
+import sys
+
 from rj_env.envs.rendering import board_text, status, wants_colour
 from rj_env.game import Position
 from rj_env.game.notation import NAMES
@@ -7,7 +9,8 @@ from rj_env.game.notation import NAMES
 
 def say(*lines: str) -> None:
     """Print at once, so that a program at the other end of a pipe is never kept waiting."""
-    print(*lines, sep="\n", flush=True)
+    encoding = sys.stdout.encoding or "utf-8"  # a pipe on Windows cannot take every letter that people type
+    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def show_board(position: Position) -> None:

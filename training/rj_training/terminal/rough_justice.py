@@ -30,8 +30,8 @@ A turn is one move with one loose die, of either colour:
 A column scores face times height for the colour on top. The game ends when all
 dice of one colour are on the board, and that colour gets {BONUS} more points.
 
-Type a move's number, or words: {EXAMPLES}.
-Also: {", ".join(COMMANDS)}."""
+Type a move's number, or {EXAMPLES}.
+Other commands: {", ".join(COMMANDS)}."""
 
 
 class _Quit(Exception):
@@ -62,7 +62,7 @@ def play_rough_justice(seats: Seats, adviser: Bot, start: Position | int, seed: 
             say(move_text(*turns[-1], rolled))
             position, rolls = position.play(action, rolled), 0 if rolled is None else rolls + 1
     except _Quit:
-        say(f'Stopped before the end. To go on from here: --position "{position}"')
+        say("Stopped before the end. To go on from here, add:", f'  --position "{position}"')
     else:
         show_board(position)
         if not position.is_over:

@@ -124,7 +124,7 @@ def _meaning(words: list[str], mover: int) -> tuple[frozenset[int], int | None, 
     verbs, pips = {_VERBS[word] for word in words if word in _VERBS}, {_PIPS[word] for word in words if word in _PIPS}
     if not (verbs or die or pips or square):
         raise InputError(f"Type a move's number, or words such as {EXAMPLES}.")
-    if max(map(len, (verbs, set(die), pips, set(square)))) > 1:
+    if max(len(verbs), len(set(die)), len(pips), len(set(square))) > 1:
         raise InputError(f"Name one move with one die, such as {EXAMPLES}.")
     kinds = next(iter(verbs), _PUT | {ROLL})
     if square and PLACE in kinds:  # people also "place" a die on a column

@@ -67,13 +67,18 @@ def from_line(line: str) -> SavedGame:
             raise InputError(f"Its {key!r} is missing, or is not a {kind.__name__}.")
         return record[key]
 
-    positions = [Position.parse(part("start", str))]
+    positions, moves = [Position.parse(part("start", str))], []
     for number, move in enumerate(part("moves", list), 1):
         if not (isinstance(move, list) and len(move) == 2):
             raise InputError(f"Move {number} must be [action, rolled].")
-        positions.append(positions[-1].play(*move))
+        action, rolled = move
+        try:
+            positions.append(positions[-1].play(action, rolled))
+        except InputError as error:
+            raise InputError(f"Move {number}: {error}") from None
+        moves.append((action, None if rolled is None else int(rolled)))
     final = positions[-1]
     stated = Position.parse(part("final", str)), part("scores", list), part("truncated", bool)
     if stated != (final, list(final.scores), not final.is_over):
         raise InputError(f"Its moves lead to {str(final)!r} with scores {final.scores}, which is not what it states.")
-    return SavedGame(part("white", str), part("black", str), tuple(map(tuple, record["moves"])), tuple(positions))
+    return SavedGame(part("white", str), part("black", str), tuple(moves), tuple(positions))

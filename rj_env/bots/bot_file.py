@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -20,6 +21,7 @@ FORMAT = "rj-bot"
 FORMAT_VERSION = 1
 FILE_NAME = "bot.safetensors"  # in a run folder
 MAX_BYTES = 256 * 10**6
+MAX_WEIGHT = 1e18  # one flipped bit can make a weight so large that every score overflows
 
 
 def save_bot(bot: Bot, path: PathLike, notes: Mapping[str, object] | None = None) -> None:
@@ -70,6 +72,9 @@ def from_bytes(content: bytes) -> Bot:
     check_version("observation", metadata.get("observation_version"), observation.VERSION, oldest=0)
     if any(tensor.dtype.kind != "f" for tensor in tensors.values()):
         raise InputError("Its weights must be floating-point numbers.")
+    for name, tensor in tensors.items():
+        if name != "limit" and MAX_WEIGHT < float(np.abs(tensor).max(initial=0)) < math.inf:  # limit only clips
+            raise InputError(f"Its tensor {quoted(name)} has weights beyond {MAX_WEIGHT:g}: it is damaged or diverged.")
 
     def take(name: str) -> np.ndarray:
         if name not in tensors:

@@ -41,6 +41,8 @@ def train(
 
 def prepare(values: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
     """The checked settings of a config, and the algorithm that they name."""
+    if "algorithms" in values:
+        raise InputError("A config with the key 'algorithms' is for `rj benchmark`. A single run has one 'algorithm'.")
     name = str(values.get("algorithm", Settings().algorithm)).strip()
     if is_reference(name):
         algorithm = resolve(name)

@@ -1,0 +1,49 @@
+"""`rj benchmark`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rj_training.cli.options import Overrides, count_option
+from rj_training.cli.output import note, print_table, printable
+
+
+def command(
+    config: Annotated[str, typer.Argument(metavar="CONFIG", help="A YAML file, or the preset baselines.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the runs and the report. Finished runs are reused.")],
+    overrides: Overrides = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    workers: Annotated[int | None, count_option("Runs at once. By default, one for each core.")] = None,
+) -> None:
+    """Compare algorithms over seeds and tasks, and write a report."""
+    from rj_training.experiments.benchmark import run_benchmark
+    from rj_training.experiments.job import task_name
+    from rj_training.experiments.report import REPORT_FILE, finished_cell, shown, task_cell
+
+    try:
+        summary = run_benchmark(
+            config, out, overrides or (), ray=ray, workers=workers, tell=lambda line: note(printable(line))
+        )
+    except KeyboardInterrupt:
+        note("Stopped. Finished runs are kept, and the same command makes the rest.")
+        raise typer.Exit(130) from None
+    print_table(
+        ("algorithm", "runs", "IQM score", *(f"margin, {task_name(dice)}" for dice in summary.tasks)),
+        (
+            (
+                name,
+                finished_cell(summary, name),
+                shown(summary.iqm.get(name), ".3f"),
+                *(task_cell(summary, "margin", name, dice, "+.2f") for dice in summary.tasks),
+            )
+            for name in summary.names
+        ),
+    )
+    print(out / REPORT_FILE)
+    if summary.failed:
+        note(
+            f"{len(summary.failed)} of {len(summary.runs)} runs failed, and count as random's score in the IQM. "
+            "The report lists them, and the same command tries them again."
+        )
+        raise typer.Exit(1)

@@ -1,0 +1,22 @@
+"""`rj plot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.", show_default=False)],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .pdf or .svg file.")] = Path("curves.png"),
+    time: Annotated[bool, typer.Option("--time", help="Draw against training time instead of steps.")] = False,
+    curve: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Draw this curve, such as train/loss, instead of the margins. Repeatable."),
+    ] = None,
+) -> None:
+    """Draw the learning curves of runs, with their 95% intervals."""
+    from rj_training.experiments.run_plots import plot_runs
+
+    plot_runs(runs, out.expanduser(), curve or (), time)
+    print(out)

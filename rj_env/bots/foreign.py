@@ -67,6 +67,11 @@ def check_spaces(model: Any) -> None:
             f"The model has the observations {observed} and the actions {actions}, "
             f"but a bot gets {observation.SIZE} floats and has {ACTIONS} actions."
         )
+    if np.isinf(getattr(observed, "low", 0)).any():
+        raise InputError(
+            "The model's observations are unbounded, as behind Gymnasium's NormalizeObservation, and a bot gets raw "
+            "ones. Pass a function (observations, masks) that rescales them and calls the model."
+        )
 
 
 def saw_normalised(model: Any) -> bool:
@@ -78,11 +83,14 @@ def saw_normalised(model: Any) -> bool:
 def normaliser_of(model: Any, given: Any = None) -> Any:
     """The `VecNormalize` whose observations an SB3 model was trained on, or None if it saw raw ones."""
     normaliser = getattr(model, "_vec_normalize_env", None) if given is None else given
-    if normaliser is not None and normaliser.norm_obs:
+    # A new environment wipes the model's last observation, but not the raw copy that it keeps behind VecNormalize.
+    moved = getattr(model, "_last_original_obs", None) is not None and model._last_obs is None
+    rescales = normaliser is not None and normaliser.norm_obs
+    if rescales and not (moved and normaliser.obs_rms.count < 1):
         return normaliser
-    if saw_normalised(model):
+    if saw_normalised(model) or (moved and (rescales or normaliser is None)):
         raise InputError(
-            "This model was trained on normalised observations, and their statistics are missing. Pass its "
+            "This model was trained behind a normaliser, and its statistics are missing. Pass its "
             "VecNormalize to rj_training.sb3.as_bot(model, normaliser), or put vecnormalize.pkl beside the .zip."
         )
     return None

@@ -1,0 +1,275 @@
+"""Rough Justice as an OpenSpiel game, and bots in both directions. Importing this registers `rough_justice`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rj_env.bots import Bot, BotLike, load_bot
+from rj_env.bots.bot import Chances, Scores, certain
+from rj_env.errors import InputError, one_of, quoted, whole_number
+from rj_env.game import Position, arrays, notation, observation, rules
+from rj_env.game.arrays import Ints
+from rj_env.game.batch import DEFAULT_MAX_ROLLS
+from rj_env.game.position import as_position, checked_dice
+from rj_env.game.rules import ACTIONS, BLACK, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
+
+try:
+    import pyspiel
+    from open_spiel.python.observation import IIGObserverForPublicInfoGame
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'rj_env.envs.openspiel needs OpenSpiel. In the project\'s folder, run: pip install ".[openspiel]"',
+        name=error.name,
+    ) from error
+
+__all__ = ["RoughJusticeGame", "RoughJusticeState", "from_openspiel", "to_openspiel"]
+
+BotMaker = Callable[[pyspiel.Game, int, int], pyspiel.Bot]
+
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+_DEFAULTS = {"dice": rules.DEFAULT_DICE, "reward": "margin", "max_rolls": DEFAULT_MAX_ROLLS}
+_MAX_ROLLS = 10**6  # OpenSpiel keeps a game's length in 32 bits
+_GAME_TYPE = pyspiel.GameType(
+    short_name="rough_justice",
+    long_name="Rough Justice",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.PERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=2,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=False,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_DEFAULTS,
+)
+
+
+class RoughJusticeGame(pyspiel.Game):
+    """Player 0 is White. The parameters are `dice`, `max_rolls`, and `reward`, which is "margin" or "win".
+
+    Chance picks the starter (0 or 1), throws White's dice and then Black's one by one, and answers each roll; a
+    die's outcome is its pips less one. After `max_rolls` rolls in a row, the game is scored as the board stands.
+    """
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        params = _DEFAULTS | (params or {})
+        dice, reward = checked_dice(params["dice"]), one_of("reward", params["reward"], ("margin", "win"))
+        max_rolls = whole_number("max_rolls", params["max_rolls"], 1, _MAX_ROLLS)
+        most_on_board = 2 * dice - 1
+        widest = 1 if reward == "win" else min(FACES * most_on_board + rules.BONUS, rules.MAX_MARGIN)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=ACTIONS,
+            max_chance_outcomes=FACES,
+            num_players=2,
+            min_utility=-widest,
+            max_utility=widest,
+            utility_sum=0,
+            max_game_length=most_on_board * max_rolls + 3,  # it also bounds the chance nodes, which can be 3 more
+        )
+        super().__init__(_GAME_TYPE, info, params)
+        self.dice, self.reward, self.max_rolls = dice, reward, max_rolls
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return type(self), (self.get_parameters(),)
+
+    def new_initial_state(self, position: Position | str | None = None) -> "RoughJusticeState":
+        """The state before the opening throws, or the one at `position`."""
+        return RoughJusticeState(self, position)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: dict[str, Any] | None = None) -> Any:
+        if iig_obs_type is not None and (iig_obs_type.perfect_recall or not iig_obs_type.public_info):
+            return IIGObserverForPublicInfoGame(iig_obs_type, params)
+        if params:
+            raise InputError(f"The observer takes no parameters, and got {quoted(params)}.")
+        return _Observer()
+
+
+class RoughJusticeState(pyspiel.State):
+    """A position, or a step on the way to one: the opening throws, or a die in the air."""
+
+    def __init__(self, game: RoughJusticeGame, position: Position | str | None = None) -> None:
+        super().__init__(game)
+        self._dice, self._reward, self._max_rolls = game.dice, game.reward, game.max_rolls
+        self._array = np.zeros(rules.SIZE, np.int8)
+        self._throws_left = 1 + 2 * game.dice  # of the opening, with the one for the start
+        self._roll: int | None = None  # the action that waits for its outcome
+        self._rolls = 0  # in a row
+        self._player, self._legal = _CHANCE, 0
+        if position is not None:
+            position = as_position(position)
+            board = "".join(position.columns[WHITE] + position.columns[BLACK])
+            owned = max(board.count(letter) + len(loose) for letter, loose in zip("wb", position.loose, strict=True))
+            if owned > game.dice:
+                raise InputError(f"A side has {owned} dice in {str(position)!r}. Load the game with dice={owned}.")
+            self._array, self._throws_left = position.array, 0
+            self._start_turn()
+
+    @property
+    def position(self) -> Position:
+        """While a die is in the air, this is the position before the roll."""
+        if self._throws_left:
+            raise InputError("There is no position until the opening throws are done. Apply their chance outcomes.")
+        return Position(self._array)
+
+    def current_player(self) -> int:
+        return self._player
+
+    def is_terminal(self) -> bool:
+        return self._player == _TERMINAL
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        count = self._outcome_count()
+        return [(outcome, 1 / count) for outcome in range(count)]
+
+    def returns(self) -> list[float]:
+        margin = rules.margin(self._array, WHITE) if self._player == _TERMINAL else 0
+        white = (margin > 0) - (margin < 0) if self._reward == "win" else margin
+        return [float(white), float(-white)]
+
+    def __str__(self) -> str:
+        text = notation.write(self._array.tobytes())
+        if self._throws_left:
+            return f"{text}, opening throws left: {self._throws_left}"
+        if self._rolls:
+            text += f", rolls in a row: {self._rolls}"
+        return text if self._roll is None else f"{text}, to {notation.in_words(int(self._array[MOVER]), self._roll)}"
+
+    def _legal_actions(self, player: int) -> list[int]:
+        legal = self._legal
+        return [action for action in range(ACTIONS) if legal >> action & 1]
+
+    def _apply_action(self, action: int) -> None:
+        if self._player == _CHANCE:
+            self._apply_outcome(action)
+        elif not (0 <= action < ACTIONS and self._legal >> action & 1):
+            raise InputError("The game is over." if self.is_terminal() else self.position.why_illegal(action))
+        elif action >= FIRST_ROLL:
+            self._roll, self._player, self._legal = action, _CHANCE, 0
+        else:
+            rules.play(self._array, action, 0)
+            self._rolls = 0
+            self._start_turn()
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player != _CHANCE:
+            return notation.in_words(player, action)
+        return f"{notation.NAMES[action]} starts" if self._outcome_count() == 2 else f"throw a {action + 1}"
+
+    def _outcome_count(self) -> int:
+        return 0 if self._player != _CHANCE else 2 if self._throws_left > 2 * self._dice else FACES
+
+    def _apply_outcome(self, outcome: int) -> None:
+        if not 0 <= outcome < (count := self._outcome_count()):
+            raise InputError(f"This chance node's outcomes are 0 to {count - 1}, not {outcome}.")
+        if self._roll is not None:
+            rules.play(self._array, self._roll, outcome)
+            self._roll, self._rolls = None, self._rolls + 1
+        else:
+            if count == 2:
+                self._array[MOVER] = outcome
+            else:
+                colour = WHITE if self._throws_left > self._dice else BLACK
+                self._array[[LOOSE + colour * FACES + outcome, LEFT + colour]] += 1
+            self._throws_left -= 1
+        if not self._throws_left:
+            self._start_turn()
+
+    def _start_turn(self) -> None:
+        self._legal = rules.legal_moves(self._array) if self._rolls < self._max_rolls else 0
+        self._player = self._array.item(MOVER) if self._legal else _TERMINAL
+
+
+class _Observer:
+    """The environment's 112 floats from the player's side, then what they leave out and OpenSpiel's learners need."""
+
+    def __init__(self) -> None:
+        self.tensor = np.zeros(observation.SIZE + 5, np.float32)
+        pieces = np.split(self.tensor, [observation.SIZE, observation.SIZE + 2, observation.SIZE + 4])
+        self.dict = dict(zip(("observation", "player", "mover", "rolls"), pieces, strict=True))
+
+    def set_from(self, state: RoughJusticeState, player: int) -> None:
+        self.tensor.fill(0)
+        observation.write_observation(state._array, whole_number("player", player, WHITE, BLACK), self.tensor, 0)
+        self.dict["player"][player] = self.dict["mover"][state._array[MOVER]] = 1
+        self.dict["rolls"][0] = state._rolls / state._max_rolls
+
+    def string_from(self, state: RoughJusticeState, player: int) -> str:
+        return str(state)
+
+
+class _OurBot(pyspiel.Bot):
+    """It keeps no state, so it may start anywhere, and take either seat."""
+
+    def __init__(self, bot: Bot) -> None:
+        super().__init__()
+        self.bot = bot
+
+    def restart_at(self, state: RoughJusticeState) -> None:
+        """There is nothing to forget."""
+
+    def provides_policy(self) -> bool:
+        return True
+
+    def get_policy(self, state: RoughJusticeState) -> list[tuple[int, float]]:
+        chances = self.bot.policy(self._position(state).array[None])[0]
+        return [(action, float(chances[action])) for action in state.legal_actions()]
+
+    def step(self, state: RoughJusticeState) -> int:
+        return self.bot.choose(self._position(state))
+
+    def step_with_policy(self, state: RoughJusticeState) -> tuple[list[tuple[int, float]], int]:
+        return self.get_policy(state), self.step(state)
+
+    def _position(self, state: RoughJusticeState) -> Position:
+        if not (isinstance(state, RoughJusticeState) and state.is_player_node()):
+            raise InputError(f"{self.bot.name} needs a state of rough_justice in which a player is to move.")
+        return state.position
+
+
+class _TheirBot(Bot):
+    """Its choice scores 1. If it plays at random, `scores` and `probabilities` show one draw."""
+
+    def __init__(self, make_bot: BotMaker, game: RoughJusticeGame) -> None:
+        self.make_bot, self.game = make_bot, game
+
+    def scores(self, positions: Bytes) -> Scores:
+        return np.where(arrays.masks(positions), certain(self.act(positions)), -np.inf)
+
+    def act(self, positions: Bytes, draws: Chances | None = None) -> Ints:
+        draws = self._random.random(len(positions)) if draws is None else draws
+        actions = []
+        for row, draw in zip(positions, draws, strict=True):
+            state = self.game.new_initial_state(Position(row))
+            bot = self.make_bot(self.game, state.current_player(), int(draw * 2**31))
+            if not isinstance(bot, pyspiel.Bot):
+                raise InputError(f"The function behind {self.name} must return a pyspiel.Bot, not {quoted(bot)}.")
+            # Not bot.step: the C++ MCTS releases the GIL in its own, and then crashes on any game written in Python.
+            actions.append(pyspiel.Bot.step(bot, state))
+        try:
+            return arrays.legal_actions(positions, actions)
+        except InputError as error:
+            raise InputError(f"The OpenSpiel bot {self.name} returned a bad move. {error}") from None
+
+
+def to_openspiel(bot: BotLike, seed: int = 0) -> pyspiel.Bot:
+    """Anything that `load_bot` takes, as an OpenSpiel bot for either player."""
+    return _OurBot(load_bot(bot, seed))
+
+
+def from_openspiel(make_bot: BotMaker, name: str = "openspiel", **params: Any) -> Bot:
+    """An OpenSpiel bot as one of ours. `params` are those of the game that it sees, such as `reward="win"`.
+
+    A match plays many games at once, so `make_bot(game, player, seed)` builds a fresh bot for each move. If all its
+    randomness comes from that seed, the match can be repeated.
+    """
+    if not callable(make_bot):
+        raise InputError("from_openspiel takes a function (game, player, seed) that builds the bot, not the bot.")
+    params = {one_of("parameter", key, _DEFAULTS): value for key, value in params.items()}
+    return _TheirBot(make_bot, RoughJusticeGame({"dice": rules.MAX_DICE} | params)).named(name)
+
+
+pyspiel.register_game(_GAME_TYPE, RoughJusticeGame)

@@ -16,7 +16,7 @@ from rj_env.bots.value_network import ValueNetwork
 LADDER = ("random", "greedy", "novice", "club", "expert", "master", "perfect")
 QUICK_LADDER = LADDER[:5]
 # These two play like short-sighted people: they see what a move scores now, and only this share of what follows.
-FORESIGHT = {"novice": 0.35, "club": 0.65}
+FORESIGHT = {"novice": 0.3, "club": 0.66}
 
 
 @functools.cache

@@ -45,7 +45,8 @@ class PolicyBot(Bot):
         count, units = len(positions), arrays.observe(positions)
         if self.normalisation:
             mean, deviation, limit = self.normalisation
-            units = np.clip((units - mean) / deviation, -limit, limit)
+            with np.errstate(over="ignore"):
+                units = np.clip((units - mean) / deviation, -limit, limit)
         units = np.concatenate([units, np.zeros((round_up(count, ROWS) - count, observation.SIZE), np.float32)])
         for index, layer in enumerate(self._packed, 1):
             activation = self.activation if index < len(self._packed) else None
@@ -65,7 +66,8 @@ class PolicyBot(Bot):
 
 
 def _checked(normalisation: Normalisation) -> Normalisation:
-    copy = Normalisation(*(np.array(part, np.float32) for part in normalisation))
+    with np.errstate(over="ignore"):
+        copy = Normalisation(*(np.array(part, np.float32) for part in normalisation))
     if not all(part.shape == (observation.SIZE,) and np.isfinite(part).all() for part in copy):
         raise InputError(f"The observation's mean, deviation and limit must each be {observation.SIZE} finite numbers.")
     if min(copy.deviation.min(), copy.limit.min()) <= 0:

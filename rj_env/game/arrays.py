@@ -181,4 +181,4 @@ def _observe(positions: Bytes, out: Floats) -> None:
 @compiled
 def _play(positions: Bytes, actions: Ints, rolled: Ints) -> None:
     for row in range(len(positions)):
-        rules.play(positions[row], actions[row], rolled[row] - 1)
+        rules.play(positions[row], actions[row], rolled[row] - 1 if actions[row] >= FIRST_ROLL else 0)

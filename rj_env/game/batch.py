@@ -14,6 +14,7 @@ from rj_env.game import arrays, chance, observation, stepping
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.observation import Floats
 from rj_env.game.position import Position, checked_dice, live_position
+from rj_env.game.recycling import Recycler
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
 from rj_env.game.stepping import ANSWER, LOOK, STEP, advance
 from rj_env.game.threads import MAX_THREADS, summed_over_slices
@@ -67,6 +68,7 @@ class Batch:
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.ready = False  # until the first reset, and after a step that failed half-way
         self._seeded = False
+        self._observations = Recycler(self.count * observation.SIZE)
 
         dice, seat = checked_dice(dice), one_of("seat", seat, stepping.SEATS)
         if dice == 1 and seat == "second":
@@ -134,7 +136,7 @@ class Batch:
 
     def _run(self, call: int, actions: Ints) -> Outputs:
         count, opponents = self.count, self.opponents
-        observations, masks = np.empty(count * observation.SIZE, np.float32), np.empty(count * ACTIONS, np.int8)
+        observations, masks = self._observations.take(), np.empty(count * ACTIONS, np.int8)
         outputs = observations, masks, np.empty((3, count), np.int16)
         if opponents and (lineup := opponents.lineup()):
             numbers, chances = lineup

@@ -1,4 +1,4 @@
-"""Machine operations that Numba lacks: bit counts, and arithmetic on 16 floats at once.
+"""Machine operations that Numba lacks: between bytes and bits, and arithmetic on 16 floats at once.
 
 LLVM turns a `Lanes` value into whatever vector registers the processor has. Unlike a BLAS library it starts no threads
 and always adds in the order written, so a bot's play does not depend on the size of the batch.
@@ -31,13 +31,18 @@ def _operation(signature: Any, build: Callable[..., Any]) -> Any:
     return signature, lambda context, builder, _, arguments: build(builder, *arguments)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any = _VECTOR) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
-def _is_floats(array: Any) -> bool:
-    return array.dtype == types.float32 and array.layout == "C"
+def _holds(array: Any, kind: Any) -> bool:
+    return array.dtype == kind and array.layout == "C"
+
+
+def _repeated(builder: Any, value: Any, vector: Any = _VECTOR) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)([0] * vector.count))
 
 
 @intrinsic
@@ -47,7 +52,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, array, *arguments), align=4)
 
-    return (_lanes(array, types.intp), generate) if _is_floats(array) else None
+    return (_lanes(array, types.intp), generate) if _holds(array, types.float32) else None
 
 
 @intrinsic
@@ -57,18 +62,13 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
 
-    return (types.void(array, types.intp, _lanes), generate) if _is_floats(array) else None
+    return (types.void(array, types.intp, _lanes), generate) if _holds(array, types.float32) else None
 
 
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
     """`number` in every lane."""
-
-    def build(builder: Any, value: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
-
-    return _operation(_lanes(types.float32), build)
+    return _operation(_lanes(types.float32), _repeated)
 
 
 @intrinsic
@@ -110,6 +110,31 @@ def largest(values: Any) -> float:
     for index in range(1, len(values)):
         most = max(most, values[index])
     return most
+
+
+@intrinsic
+def at_least(_: Any, array: Any, least: Any) -> Any:
+    """A word whose bit i says whether `array[i] >= least`, for 32 contiguous bytes."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 32)
+        values = builder.load(_address(context, builder, array, arguments[0], ir.IntType(64)(0), vector), align=1)
+        flags = builder.icmp_signed(">=", values, _repeated(builder, arguments[1], vector))
+        return builder.zext(builder.bitcast(flags, ir.IntType(32)), ir.IntType(64))
+
+    return (types.int64(array, types.int8), generate) if _holds(array, types.int8) else None
+
+
+@intrinsic
+def store_bits(_: Any, array: Any, offset: Any, word: Any) -> Any:
+    """Write the low 16 bits of `word` as 16 bytes, from `offset` on."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 16)
+        flags = builder.bitcast(builder.trunc(arguments[2], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
+        builder.store(builder.zext(flags, vector), _address(context, builder, array, *arguments[:2], vector), align=1)
+
+    return (types.void(array, types.intp, types.int64), generate) if _holds(array, types.int8) else None
 
 
 @intrinsic

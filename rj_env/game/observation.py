@@ -1,15 +1,15 @@
 """What a learner sees: 112 floats and a mask of 48 actions, from its own side.
 
-Each face has a block of 16 floats, and a last block holds the totals. A block is the sum of two rows from small
-tables, so that writing it takes three instructions. The numbers are frozen: a change needs a new `VERSION`.
+Each face has a block of 16 floats, and a last block holds the totals. A block is the sum of rows from small
+tables, so that writing it takes a few instructions. The numbers are frozen: a change needs a new `VERSION`.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.game.jit import inlined
-from rj_env.game.machine import LANES, load, store
-from rj_env.game.rules import ACTIONS, FACES, FULL, LEFT, MAX_DICE, Bytes, column_at, height, loose, top, worth
+from rj_env.game.machine import LANES, load, store, store_bits
+from rj_env.game.rules import ACTIONS, FACES, FULL, LEFT, MAX_DICE, Bytes, column_at, loose
 
 Floats = NDArray[np.float32]
 
@@ -41,28 +41,32 @@ def _table(rows: list[list[float]], start: int) -> Floats:
     return table
 
 
-_COLUMN_ROWS, _COUNT_ROWS = 2 * (FULL + 1), MAX_DICE + 1
-_COLUMNS = _table([_column(high, other) for high in range(FULL + 1) for other in range(2)], 0)
-_LOOSE = _table([_loose(count) for count in range(_COUNT_ROWS)], 8)
-_LEFT = _table([_left(count) for count in range(_COUNT_ROWS)], 0)
+_BYTES, _COUNTS = (FULL + 1) << 4, MAX_DICE + 1
+_SEEN = [(byte >> 4, byte & 1 ^ colour) for colour in range(2) for byte in range(_BYTES)]  # by viewer and column
+_COLUMNS = _table([_column(*seen) for seen in _SEEN], 0)
+_SIGNED_HEIGHTS = np.array([sum(_column(*seen)) for seen in _SEEN], np.int8)
+_LOOSE = _table([_loose(count) for count in range(_COUNTS)], 8)
+_LEFT = _table([_left(count) for count in range(_COUNTS)], 0)
 
 
 @inlined
 def write_observation(position: Bytes, colour: int, out: Floats, start: int) -> None:
     """Write what `colour` sees into the flat array `out`, from `start` on."""
+    colour &= 1  # masks such as this spare the compiler from allowing for negative indices
     other, margin = colour ^ 1, 0
     for face in range(FACES):
-        own, others = column_at(position, colour, face), column_at(position, other, face)
+        own = colour * _BYTES + (column_at(position, colour, face) & 255)
+        others = colour * _BYTES + (column_at(position, other, face) & 255)
         block = (
-            load(_COLUMNS, (2 * height(own) + (top(own) ^ colour)) * LANES)
-            + load(_COLUMNS, (_COLUMN_ROWS + 2 * height(others) + (top(others) ^ colour)) * LANES)
+            load(_COLUMNS, own * LANES)
+            + load(_COLUMNS, (2 * _BYTES + others) * LANES)
             + load(_LOOSE, loose(position, colour, face) * LANES)
-            + load(_LOOSE, (_COUNT_ROWS + loose(position, other, face)) * LANES)
+            + load(_LOOSE, (_COUNTS + loose(position, other, face)) * LANES)
         )
         store(out, start + face * LANES, block)
-        margin += worth(own, face, colour) + worth(others, face, colour)
+        margin += (face + 1) * (_SIGNED_HEIGHTS[own] + _SIGNED_HEIGHTS[others])
     own_left, others_left = position[LEFT + colour], position[LEFT + other]
-    store(out, start + FACES * LANES, load(_LEFT, own_left * LANES) + load(_LEFT, (_COUNT_ROWS + others_left) * LANES))
+    store(out, start + FACES * LANES, load(_LEFT, own_left * LANES) + load(_LEFT, (_COUNTS + others_left) * LANES))
     out[start + _MARGIN_SLOT] = margin / _MARGIN_UNIT
     out[start + _MARGIN_SLOT + 1] = (others_left - own_left) / 4
 
@@ -70,5 +74,5 @@ def write_observation(position: Bytes, colour: int, out: Floats, start: int) -> 
 @inlined
 def write_mask(moves: int, out: Bytes, start: int) -> None:
     """Write the bits of `moves` as 48 bytes."""
-    for action in range(ACTIONS):
-        out[np.uint64(start + action)] = moves >> action & 1
+    for first in range(0, ACTIONS, 16):
+        store_bits(out, start + first, moves >> first)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.game.jit import inlined
+from rj_env.game.machine import at_least
 
 Bytes = NDArray[np.int8]
 
@@ -63,23 +64,22 @@ def loose(position: Bytes, colour: int, face: int) -> int:
 @inlined
 def is_over(position: Bytes) -> bool:
     """The game ends the moment that all dice of one colour are on the board."""
-    return position[LEFT + WHITE] == 0 or position[LEFT + BLACK] == 0
+    return (position[LEFT + WHITE] == 0) | (position[LEFT + BLACK] == 0)
+
+
+@inlined
+def _movers_first(position: Bytes, bits: int) -> int:
+    """Twelve bits, White's six faces and then Black's, reordered so that the mover's come first."""
+    return (bits & 4095) * (1 << 12 | 1) >> (FACES if position[MOVER] else 0) & 4095
 
 
 @inlined
 def legal_moves(position: Bytes) -> int:
     """The legal actions, as the set bits of a 48-bit word."""
-    if is_over(position):
-        return 0
-    dice = empty = stackable = 0  # 12 bits each: the mover's six faces, then the other side's
-    for side in range(2):
-        colour = position[MOVER] ^ side
-        for face in range(FACES):
-            bit = side * FACES + face
-            high = height(column_at(position, colour, face))
-            dice |= (loose(position, colour, face) > 0) << bit
-            empty |= (high == 0) << bit
-            stackable |= (0 < high < FULL) << bit
+    occupied, full = at_least(position, 1), at_least(position, FULL << 4)  # a bit for each byte of the position
+    dice = _movers_first(position, occupied >> LOOSE) * (not is_over(position))
+    empty = _movers_first(position, ~occupied >> COLUMNS)
+    stackable = _movers_first(position, (occupied & ~full) >> COLUMNS)
     either_colour = 1 << FACES | 1  # multiplying by this repeats six bits
     place = dice & empty
     stack_on_own = dice & (stackable & 63) * either_colour
@@ -96,14 +96,14 @@ def parts(mover: int, action: int) -> tuple[int, int, int]:
 
 @inlined
 def play(position: Bytes, action: int, rolled: int) -> None:
-    """Make a legal move, in place. `rolled` is the face that comes up if the move is a roll."""
+    """Make a legal move, in place. `rolled` is any face: the one that comes up, if the move is a roll."""
     colour, face, square = parts(position[MOVER], action)
+    is_roll, column = action >= FIRST_ROLL, column_at(position, square, face)
+    # Arithmetic instead of an `if`, which the processor would guess wrong every other time.
     position[LOOSE + colour * FACES + face] -= 1
-    if action >= FIRST_ROLL:
-        position[LOOSE + colour * FACES + rolled] += 1
-    else:
-        position[COLUMNS + square * FACES + face] = with_die(column_at(position, square, face), colour)
-        position[LEFT + colour] -= 1
+    position[LOOSE + colour * FACES + rolled] += is_roll
+    position[COLUMNS + square * FACES + face] += (with_die(column, colour) - column) * (not is_roll)
+    position[LEFT + colour] -= not is_roll
     position[MOVER] ^= 1
 
 

@@ -32,6 +32,10 @@ STEP, ANSWER, LOOK = range(3)  # calls: the caller moves; the waiting games get 
 REWARD, ENDING, MARGIN = range(3)  # the rows of the results
 GOING, TRUNCATED, OVER, FORFEITED = range(4)  # endings
 
+# A block's moves come before its observations, so that moving never waits for those writes to reach memory.
+_BLOCK = 128
+_INDEX = 2**31 - 1  # a mask that tells the compiler that an index is not negative
+
 GAME = np.dtype(
     [
         ("position", np.int8, rules.SIZE),
@@ -77,23 +81,23 @@ def advance(
 ) -> int:
     """Run games `start` to `stop` and fill in their part of the flat outputs. Returns how many of them now wait."""
     setup, waiting = setups[0], 0
-    for index in range(start, stop):
-        game = games[index]
-        if call != ANSWER:
-            results[REWARD, index] = results[ENDING, index] = results[MARGIN, index] = 0
-        elif game.phase < OPPONENT_OPENS:
-            continue
-        if call == STEP and game.phase == FINISHED:
-            game.phase = TO_DEAL
-        if call != LOOK or game.phase >= TO_DEAL:
-            _run(game, setup, actions[index], results, index)
-        if game.phase >= OPPONENT_OPENS:
-            waiting += 1
-            continue
-        viewer = game.position[MOVER] if setup.two_seats else game.seat
-        observation.write_observation(game.position, viewer, observations, index * observation.SIZE)
-        moves = game.legal if game.phase == CALLERS_TURN else last_mask(game.position, viewer)
-        observation.write_mask(moves, masks, index * ACTIONS)
+    for first in range(start, stop, _BLOCK):
+        block = range(first & _INDEX, min(first + _BLOCK, stop))
+        for index in block:
+            game = games[index]
+            if call != ANSWER:
+                results[REWARD, index] = results[ENDING, index] = results[MARGIN, index] = 0
+            if call == STEP and game.phase == FINISHED:
+                game.phase = TO_DEAL
+            if call == STEP or game.phase >= TO_DEAL:
+                _run(game, setup, actions[index], results, index)
+        for index in block:
+            game = games[index]
+            waiting += game.phase >= OPPONENT_OPENS
+            viewer = game.position[MOVER] if setup.two_seats else game.seat
+            observation.write_observation(game.position, viewer, observations, index * observation.SIZE)
+            moves = last_mask(game.position, viewer) if game.phase == FINISHED else game.legal
+            observation.write_mask(moves, masks, index * ACTIONS)
     return waiting
 
 
@@ -149,12 +153,8 @@ def _move(game: Record, setup: Record, action: int) -> int:
     """Play any action, and return the ending that it leads to."""
     if not (0 <= action < ACTIONS and game.legal >> action & 1):
         return FORFEITED
-    if action >= FIRST_ROLL:
-        rolled = chance.below(game.stream, FACES)
-        game.rolls += 1
-    else:
-        rolled = game.rolls = 0
-    rules.play(game.position, action, rolled)
+    game.rolls = (game.rolls + 1) * (action >= FIRST_ROLL)
+    rules.play(game.position, action, chance.below(game.stream, FACES))
     game.legal = rules.legal_moves(game.position)
     return OVER if game.legal == 0 else TRUNCATED if game.rolls >= setup.max_rolls else GOING
 

@@ -4,6 +4,8 @@
 """
 
 import importlib
+import io
+import re
 import sys
 
 import typer
@@ -21,17 +23,15 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     for verb in VERBS:
-        try:
-            module = importlib.import_module(f"{__name__}.{verb}")
-        except ModuleNotFoundError:  # SCAFFOLD
-            continue
+        module = importlib.import_module(f"{__name__}.{verb}")
         app.command(verb, context_settings=getattr(module, "CONTEXT", None))(module.command)
-    app.callback()(lambda: None)  # SCAFFOLD
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run `rj`. Bad input ends with one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every name
     try:
         build_app()(arguments, prog_name="rj")
     except (ValueError, OSError) as error:
@@ -39,5 +39,5 @@ def main(arguments: list[str] | None = None) -> None:
 
         if not isinstance(error, InputError | OSError):
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {re.sub(r'^.Errno [0-9]+. ', '', str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -1,0 +1,28 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const PAGE = "training/rj_training/export/page";
+
+export default [
+  { ignores: [".*/", "dist/", "runs/"] },
+  js.configs.recommended,
+  {
+    rules: {
+      eqeqeq: "error",
+      "no-shadow": "error",
+      "no-var": "error",
+      "prefer-const": "error",
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+          property,
+          message: "A bot's name and a link must stay text.",
+        })),
+      ],
+    },
+  },
+  { files: [`${PAGE}/engine/**`], languageOptions: { globals: globals["shared-node-browser"] } },
+  { files: [`${PAGE}/start.js`, `${PAGE}/ui/**`], languageOptions: { globals: globals.browser } },
+  { ignores: [`${PAGE}/**`], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "benchmarks/**"], languageOptions: { globals: globals.browser } }, // parts run in the page
+];

@@ -1,0 +1,226 @@
+import errno
+import itertools
+import json
+import re
+import socket
+import threading
+import webbrowser
+from http.client import HTTPConnection
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rj_env.bots import PolicyBot, ValueBot, bot_file, load_bot, save_bot
+from rj_env.bots.ladder import FORESIGHT, expert_network
+from rj_env.bots.policy import Normalisation
+from rj_env.errors import InputError
+from rj_training.export import serving
+from rj_training.export.web import export_web, site
+
+EASIER = ["random", "greedy", "novice", "club"]
+
+
+def policy(*hidden):
+    sizes, random = [112, *hidden, 48], np.random.default_rng(0)
+    layers = [(random.normal(size=(m, n)), random.normal(size=m)) for n, m in itertools.pairwise(sizes)]
+    return PolicyBot(layers, "tanh", Normalisation(*np.ones((3, 112))))
+
+
+def trained():
+    return ValueBot(expert_network().scaled(0.987))
+
+
+def contents(folder):
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def settings_of(bot):
+    return json.loads(site(bot)["settings.json"])
+
+
+@pytest.mark.parametrize("bot", [lambda: "expert", trained, lambda: policy(256, 256)], ids=["expert", "td", "policy"])
+def test_the_folder_is_under_3_mb_and_lists_its_files(bot, tmp_path):
+    export_web(bot(), tmp_path / "new" / "site")
+    files = contents(tmp_path / "new" / "site")
+    assert sum(map(len, files.values())) < 3_000_000
+    assert sorted(json.loads(files["settings.json"])["files"]) == sorted(files)
+    assert [entry.name for entry in (tmp_path / "new").iterdir()] == ["site"]
+
+
+def test_the_page_refers_only_to_its_own_files_by_relative_paths():
+    files = site("expert")
+    references = [
+        (Path("/site", name).parent / target).resolve()
+        for name, content in files.items()
+        for target in re.findall(
+            r'(?:href=|src=|import\(|^import .* from |url\()"(?!data:)([^"]+)"', content.decode("latin-1"), re.M
+        )
+    ]
+    assert len(references) > 40
+    assert set(references) <= {Path("/site", name).resolve() for name in files}
+
+
+@pytest.mark.parametrize("rung", [*EASIER, "expert"])
+def test_a_rung_starts_the_ladder_at_itself_whatever_it_is_called(rung):
+    files = site(load_bot(rung).named("other"))
+    settings = json.loads(files["settings.json"])
+    assert (settings["level"], [level["id"] for level in settings["levels"]]) == (rung, [*EASIER, "expert"])
+    assert {level["id"]: level["foresight"] for level in settings["levels"] if "foresight" in level} == FORESIGHT
+    assert files["value.bin"] == bot_file.to_bytes(load_bot("expert"))
+
+
+def test_a_value_network_takes_the_place_of_expert_and_a_policy_stands_beside_it():
+    assert [level["id"] for level in settings_of(trained())["levels"]] == [*EASIER, "bot"]
+    assert site(trained())["value.bin"] == bot_file.to_bytes(trained())
+    assert [level["id"] for level in settings_of(policy(8))["levels"]] == [*EASIER, "expert", "bot"]
+    assert site(policy(8))["policy.bin"] == bot_file.to_bytes(policy(8))
+    assert settings_of(policy(8))["level"] == "bot"
+
+
+def test_an_sb3_model_and_its_zip_export_alike(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    from rj_training.sb3 import RoughJusticeVecEnv
+
+    model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2), seed=0)
+    model.save(tmp_path / "mine.zip")
+    assert site(model)["policy.bin"] == site(tmp_path / "mine.zip")["policy.bin"]
+    assert settings_of(tmp_path / "mine.zip")["levels"][-1]["name"] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("/home/someone/runs/ppo/", "ppo"),
+        (r"C:\Users\someone\best.safetensors", "best"),
+        ("runs/ppo/@sample", "ppo"),
+        ("..", "bot"),
+        ("runs/Expert", "Expert (trained)"),
+        ('<img src=x>"\n\u2028é\udcff', '<img src=x>" é\udcff'),
+        ("x" * 500, "x" * 31 + "…"),
+    ],
+    ids=ascii,
+)
+def test_a_name_is_cut_to_its_last_part_and_goes_only_into_the_settings(name, shown):
+    files, plain = site(policy(8).named(name)), site(policy(8))
+    assert json.loads(files.pop("settings.json"))["levels"][-1]["name"] == shown
+    assert files.items() <= plain.items()
+
+
+def test_the_command_writes_no_local_path(rj, tmp_path):
+    (tmp_path / "run").mkdir()
+    save_bot(policy(8), tmp_path / "run" / "bot.safetensors", {"from": tmp_path})
+    assert rj("export", tmp_path / "run", "--format", "web", "--out", tmp_path / "site").status == 0
+    everything = b"".join(contents(tmp_path / "site").values())
+    assert b'"name": "run"' in everything
+    assert tmp_path.name.encode() not in everything
+
+
+@pytest.mark.parametrize(
+    ("bot", "remedy"),
+    [
+        (lambda: "master", "searches.*Use expert"),
+        (lambda: "expert@exact=4", "solves.*Use expert"),
+        (lambda: load_bot(trained(), depth=2), "without depth and exact"),
+        (lambda: "perfect", "solver. Use expert"),
+        (lambda: "expert+club", "team. Use one of its members"),
+        (lambda: lambda observations, masks: masks.argmax(axis=1), "no other code.*PolicyBot"),
+        (lambda: type("Changed", (ValueBot,), {})(expert_network()), "no other code"),
+    ],
+)
+def test_what_the_page_cannot_play_is_refused_with_a_remedy(bot, remedy, tmp_path):
+    with pytest.raises(InputError, match=remedy):
+        export_web(bot(), tmp_path / "site")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_folder_or_an_earlier_export_is_replaced(tmp_path):
+    export_web(policy(8), tmp_path)
+    (tmp_path / ".DS_Store").touch()
+    export_web("club", tmp_path, dice=5)
+    assert contents(tmp_path) == site("club", dice=5)
+
+
+@pytest.mark.parametrize(
+    ("exported", "name", "content"),
+    [
+        (False, "index.html", "mine"),
+        (False, "settings.json", '{"format": "mine", "files": ["settings.json"]}'),
+        (False, "settings.json", "[1]"),
+        (True, "CNAME", "mine"),
+        (True, "ui/mine.js", "mine"),
+    ],
+)
+def test_a_folder_with_anything_else_in_it_is_left_alone(exported, name, content, tmp_path):
+    if exported:
+        export_web("expert", tmp_path)
+    (tmp_path / name).write_text(content)
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=f"holds '{name}', which no export wrote"):
+        export_web("greedy", tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_file_and_the_working_folder_are_left_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="working folder"):
+        export_web("expert", ".")
+    Path("file").write_text("mine")
+    with pytest.raises(InputError, match="is a file"):
+        export_web("expert", "file")
+    with pytest.raises(OSError, match="Cannot write file/site"):
+        export_web("expert", "file/site")
+    assert contents(tmp_path) == {"file": b"mine"}
+
+
+@pytest.mark.parametrize(("method", "failing"), [("write_bytes", "value.bin"), ("rename", ".partial")])
+def test_a_failure_keeps_the_earlier_export(method, failing, tmp_path, monkeypatch):
+    export_web("expert", tmp_path / "site")
+    before, original = contents(tmp_path), getattr(Path, method)
+
+    def fail(path, argument):
+        if path.name.endswith(failing):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return original(path, argument)
+
+    monkeypatch.setattr(Path, method, fail)
+    with pytest.raises(OSError, match=r"Cannot write .*site: No space"):
+        export_web("greedy", tmp_path / "site")
+    assert contents(tmp_path) == before
+
+
+def test_serving_prints_opens_and_answers_on_loopback_until_interrupted(monkeypatch, capsys):
+    opened, answers, browser_called = [], {}, threading.Event()
+    monkeypatch.setattr(webbrowser, "open", lambda address: (opened.append(address), browser_called.set()))
+
+    def visit(server):
+        assert server.server_address[0] == "127.0.0.1"
+        for path in ("/", "/ui/main.js?v=1", "/style/page.css", "/settings.json", "/value.bin", "/../web.py"):
+            connection = HTTPConnection(*server.server_address)
+            connection.request("GET", path)
+            server.handle_request()
+            with connection.getresponse() as answer:
+                answers[path] = answer.status, answer.headers.get_content_type(), answer.read()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(serving.PageServer, "serve_forever", visit)
+    serving.serve("club", port=0, dice=5)
+    files = site("club", dice=5)
+    assert answers.pop("/../web.py")[0] == 404
+    assert list(answers.values()) == [
+        (200, "text/html", files["index.html"]),
+        (200, "text/javascript", files["ui/main.js"]),
+        (200, "text/css", files["style/page.css"]),
+        (200, "application/json", files["settings.json"]),
+        (200, "application/octet-stream", files["value.bin"]),
+    ]
+    assert browser_called.wait(60)
+    assert opened == capsys.readouterr().out.split()
+
+
+def test_a_busy_or_impossible_port_gets_a_message():
+    with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(InputError, match=r"in use.*--port"):
+        serving.serve("expert", port=busy.getsockname()[1], open_browser=False)
+    with pytest.raises(InputError, match="port must be a whole number"):
+        serving.serve("expert", port=70_000)

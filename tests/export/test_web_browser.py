@@ -1,0 +1,114 @@
+"""The page in real Chromium. Needs Node, `npm install` in the repository, and Chromium or Chrome on PATH."""
+
+import contextlib
+import itertools
+import json
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rj_env import Position, load_bot
+from rj_env.bots import PolicyBot
+from rj_training.export.serving import PageServer
+from rj_training.export.web import export_web, site
+
+pytestmark = pytest.mark.slow
+
+
+@contextlib.contextmanager
+def served(files):
+    """From a subfolder, as on many static hosts."""
+    with PageServer({f"games/dice/{name}": content for name, content in files.items()}, 0) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"{server.address}games/dice/"
+        finally:
+            server.shutdown()
+
+
+def run_visit(name, address):
+    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert browser, "Put chromium on PATH."
+    command = ["node", Path(__file__).with_name("web_browser.mjs"), browser, address, name]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def visit(name, bot="expert"):
+    with served(site(bot)) as address:
+        return run_visit(name, address)
+
+
+def actions_between(before, after):
+    return [
+        action
+        for action in before.legal_actions()
+        if any(before.play(action, rolled) == after for rolled in (range(1, 7) if action >= 36 else [None]))
+    ]
+
+
+def check_game(game, bot, you, rival):
+    """Every move was legal, the bot's were its best, and the page ended on the right result."""
+    positions = list(map(Position.parse, game["positions"]))
+    for before, after in itertools.pairwise(positions):
+        actions = actions_between(before, after)
+        assert actions, f"No move leads from {before} to {after}."
+        if before.mover != you:
+            scores = bot.analyse(before)
+            assert max(scores[action] for action in actions) > max(scores.values()) - 1e-3
+    assert positions[-1].is_over
+    assert game["moves"] - (len(positions) - 1) in (0, 1)  # the bot may have begun
+
+    yours, theirs = positions[-1].scores[you], positions[-1].scores[you ^ 1]
+    assert game["totals"] == game["scores"] == [str(yours), str(theirs)]
+    winner = "You win" if yours > theirs else f"{rival} wins"
+    assert game["verdict"] == ("A draw" if yours == theirs else f"{winner} by {abs(yours - theirs)}")
+    return positions
+
+
+@pytest.mark.parametrize(
+    ("way", "level", "you", "dice"),
+    [("mouse", "expert", 0, 12), ("touch", "club", 0, 24), ("keyboard", "expert", 1, 10)],
+)
+def test_a_whole_game_follows_the_rules(way, level, you, dice):
+    last = check_game(visit(way), load_bot(level), you, level.title())[-1]
+    assert "".join(last.columns[0] + last.columns[1]).count("w") + len(last.loose[0]) == dice
+
+
+def test_a_policy_plays_under_a_name_that_stays_text():
+    name = "<img src=x onerror=f()> $& '\""
+    bot = PolicyBot([(np.random.default_rng(0).normal(size=(48, 112)), np.zeros(48))]).named(name)
+    game = visit("name", bot)
+    assert game["name"] == name
+    check_game(game, bot, 0, name)
+
+
+def test_a_hint_gives_every_move_the_worth_that_expert_gives_it_at_any_level():
+    hint = visit("hints")
+    position = Position.parse(hint["position"])
+    scores = load_bot("expert").analyse(position)
+    shown = {
+        words.lower(): float(worth.replace("−", "-")) for words, worth in (row.rsplit(" ", 1) for row in hint["rows"])
+    }
+    assert shown == pytest.approx({position.describe(action).lower(): scores[action] for action in scores}, abs=0.051)
+    assert list(shown.values()) == sorted(shown.values(), reverse=True)
+
+    best = max(scores, key=scores.get)
+    assert position.describe(best) in hint["advice"]
+    assert best in actions_between(position, Position.parse(hint["played"]))
+
+
+@pytest.mark.parametrize("name", ["undo", "animated", "links", "accessibility"])
+def test_a_visit_passes_its_own_checks(name):
+    visit(name)
+
+
+def test_a_page_that_cannot_start_says_why(tmp_path):
+    files = site("expert")
+    with served(files | {"value.bin": files["value.bin"][:100_000]}) as address:
+        assert "cut short" in run_visit("failure", address)
+    export_web("expert", tmp_path)
+    assert "http.server" in run_visit("failure", (tmp_path / "index.html").as_uri())

@@ -1,0 +1,135 @@
+"""The page's JavaScript engine against the Python one. Needs Node."""
+
+import itertools
+import json
+import random
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rj_env import Position, load_bot
+from rj_env.bots import PolicyBot, ValueBot
+from rj_env.bots.ladder import QUICK_LADDER
+from rj_env.bots.policy import Normalisation
+from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
+from rj_env.game import arrays
+from rj_training.export.web import export_web
+
+pytestmark = pytest.mark.slow
+
+DRAWS = [0.01, 0.35, 0.62, 0.99]  # as in web_engine.mjs
+
+
+@pytest.fixture(scope="module")
+def positions():
+    """Every position of random games with 1 to 24 dice, and of some with a handicap and heaps of one face."""
+    chooser, found = random.Random(0), []
+    starts = [Position.opening(dice, seed=100 * game + dice) for dice in range(1, 25) for game in range(4)]
+    starts += [Position.parse(f"-,-,-,-,-,-/-,-,-,-,-,- {pips * 24}/{pips * 9}12 b") for pips in "136"]
+    for position in starts:
+        found.append(position)
+        while not position.is_over:
+            action = chooser.choice(position.legal_actions())
+            found.append(position := position.play(action, chooser.randint(1, 6) if action >= 36 else None))
+    assert len(found) > 4000
+    return found
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def answers(question, texts, bot="expert"):
+        export_web(bot, tmp_path / "a site")
+        command = ["node", Path(__file__).with_name("web_engine.mjs"), tmp_path / "a site", question]
+        sent = json.dumps([str(text) for text in texts]).encode()
+        return json.loads(subprocess.run(command, input=sent, stdout=subprocess.PIPE, check=True).stdout)
+
+    return answers
+
+
+def test_rules_words_and_observations_agree(ask, positions):
+    packed = arrays.pack(positions)
+    rows = zip(positions, ask("rules", positions), arrays.gains(packed), arrays.observe(packed), strict=True)
+    for position, answer, gains, observation in rows:
+        text, moves = str(position), []
+        for action in position.legal_actions():
+            after = position.play(action, 1 + (action + len(text)) % 6 if action >= 36 else None)
+            moves.append([action, position.describe(action), gains[action], str(after)])
+        assert answer == {
+            "over": position.is_over,
+            "scores": list(position.scores),
+            "moves": moves,
+            "text": text,
+            "observation": observation.tolist(),
+        }
+
+
+def test_both_parsers_accept_and_refuse_the_same_mistyped_positions(ask, positions):
+    chooser = random.Random(1)
+    pieces = ["", "", " ", "  ", "\t", "\r\n", "\ufeff", "\u2013", "\xa0", "hite", "lack", *"wbWB-,/'\"x01234567"]
+    texts = ["", "w" * 2000, "-,-,-,-,-,-/-,-,-,-,-,- -/1 w", "w,-,-,-,-,-/b,-,-,-,-,- -/- w"]
+    for position in positions * 2:
+        text = str(position)
+        for _ in range(chooser.randint(1, 2)):
+            start = chooser.randrange(len(text) + 1)
+            text = text[:start] + chooser.choice(pieces) + text[start + chooser.randint(0, 1) :]
+        texts.append(chooser.choice(["{}", "{}", '"{}"', " ' {} '"]).format(text))
+
+    def cleaned(text):
+        try:
+            return str(Position.parse(text))
+        except ValueError:
+            return None
+
+    expected = list(map(cleaned, texts))
+    assert 1000 < expected.count(None) < len(texts) - 1000
+    assert list(zip(texts, ask("notation", texts), strict=True)) == list(zip(texts, expected, strict=True))
+
+
+def assert_plays_alike(bot, live, answers):
+    packed = arrays.pack(live)
+    expected, found = bot.scores(packed), np.full((len(live), 48), -np.inf)
+    for row, answer in enumerate(answers):
+        for action, score in answer["scores"]:
+            found[row, action] = score
+    np.testing.assert_allclose(found, expected, atol=2e-4, rtol=1e-5)
+
+    # Rounding may settle a near tie, or a draw on the edge of two chances, the other way.
+    choices = np.array([answer["choices"] for answer in answers])
+    wanted = np.stack([bot.act(packed, np.full(len(live), draw)) for draw in DRAWS], axis=1)
+    if isinstance(bot, ValueBot):
+        np.testing.assert_allclose(*(np.take_along_axis(expected, moves, 1) for moves in (choices, wanted)), atol=5e-4)
+    else:
+        assert np.mean(choices != wanted) <= (1e-3 if isinstance(bot, PolicyBot) else 0)
+
+
+def test_every_level_plays_as_its_rung(ask, positions):
+    live = [position for position in positions if not position.is_over][::16]
+    answers = ask("levels", live)
+    assert tuple(answers[0]) == QUICK_LADDER
+    for rung in QUICK_LADDER:
+        assert_plays_alike(load_bot(rung), live, [answer[rung] for answer in answers])
+
+
+def layers(*sizes):
+    draw = np.random.default_rng(len(sizes)).normal
+    return [(draw(size=(m, n)) / n**0.5, draw(size=m) / 4) for n, m in itertools.pairwise(sizes)]
+
+
+def normalisation():
+    return Normalisation(*np.random.default_rng(0).uniform([-1, 0.1, 0.5], [1, 2, 3], (112, 3)).T)
+
+
+NETWORKS = {
+    "value": lambda: ValueBot(ValueNetwork(np.random.default_rng(0).normal(size=(ROW_COUNT, 9)), layers(9, 7, 1))),
+    "relu": lambda: PolicyBot(layers(112, 33, 20, 48)),
+    "tanh": lambda: PolicyBot(layers(112, 64, 48), "tanh", normalisation()),
+    "sampling": lambda: PolicyBot(layers(112, 48), sample=True),
+}
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_an_exported_network_plays_as_the_original(kind, ask, positions):
+    bot, live = NETWORKS[kind](), [position for position in positions if not position.is_over]
+    assert_plays_alike(bot, live, ask("exported", live, bot))

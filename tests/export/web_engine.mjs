@@ -1,0 +1,57 @@
+// Answers questions with the modules of an exported folder, for test_web_engine.py to compare with Python's answers.
+//
+//   node web_engine.mjs FOLDER QUESTION < texts.json
+
+import { readFile } from "node:fs/promises";
+import { json } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
+
+/** @import { Level } from "../../training/rj_training/export/page/engine/levels.js" */
+
+const [folder, question] = process.argv.slice(2);
+const [rules, { parse, write, inWords }, { observe }, { loadExport }] = await Promise.all(
+  ["rules", "notation", "observation", "levels"].map((name) => import(`${pathToFileURL(folder)}/engine/${name}.js`)),
+);
+/** @type {{levels: Level[], level: Level}} */
+const { levels, level: exported } = await loadExport(readFile);
+const DRAWS = [0.01, 0.35, 0.62, 0.99];
+
+/** @param {Level} level @param {string} text */
+function played({ bot }, text) {
+  const position = parse(text);
+  return { scores: [...bot.analyse(position)], choices: DRAWS.map((draw) => bot.choose(position, () => draw)) };
+}
+
+/** @type {Record<string, (text: string) => unknown>} */
+const ANSWERS = {
+  rules(text) {
+    const position = parse(text);
+    /** @type {number[]} */
+    const actions = rules.legalActions(position);
+    return {
+      over: rules.isOver(position),
+      scores: [rules.score(position, 0), rules.score(position, 1)],
+      moves: actions.map((action) => [
+        action,
+        inWords(position.mover, action),
+        rules.gain(position, action),
+        write(rules.play(position, action, 1 + ((action + text.length) % 6))),
+      ]),
+      text: write(position),
+      observation: [...observe(position)],
+    };
+  },
+  notation(text) {
+    try {
+      return write(parse(text));
+    } catch (error) {
+      if (error instanceof SyntaxError) return null;
+      throw error;
+    }
+  },
+  exported: (text) => played(exported, text),
+  levels: (text) => Object.fromEntries(levels.map((level) => [level.id, played(level, text)])),
+};
+
+const texts = /** @type {string[]} */ (await json(process.stdin));
+console.log(JSON.stringify(texts.map(ANSWERS[question])));

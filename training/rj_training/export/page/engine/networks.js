@@ -1,0 +1,78 @@
+/** The two kinds of network in a bot file, each as a function of a live position. */
+
+import { observe } from "./observation.js";
+import { FULL, MAX_DICE, PIPS, left, topColour } from "./rules.js";
+
+/**
+ * @import { BotFile } from "./bot-file.js"
+ * @import { Position } from "./rules.js"
+ */
+
+/** @param {number} unit */
+const relu = (unit) => Math.max(unit, 0);
+
+/**
+ * Run the dense layers, with `activation` between them.
+ * @param {BotFile["tensors"]} tensors @param {Float32Array} units @param {(unit: number) => number} activation
+ */
+function dense(tensors, units, activation) {
+  for (let layer = 0; `layers.${layer}.weight` in tensors; layer++) {
+    const weight = tensors[`layers.${layer}.weight`];
+    const inputs = layer ? units.map(activation) : units;
+    units = tensors[`layers.${layer}.bias`].map((sum, output) => {
+      const row = output * inputs.length;
+      for (let input = 0; input < inputs.length; input++) sum += weight[row + input] * inputs[input];
+      return sum;
+    });
+  }
+  return units;
+}
+
+/** A policy's score for each of the 48 actions, legal or not. @param {BotFile} file @param {Position} position */
+export function actionScores({ metadata, tensors }, position) {
+  const { mean, deviation, limit } = tensors;
+  let seen = observe(position);
+  if (mean) seen = seen.map((unit, i) => Math.min(Math.max((unit - mean[i]) / deviation[i], -limit[i]), limit[i]));
+  return dense(tensors, seen, metadata.activation === "tanh" ? Math.tanh : relu);
+}
+
+// A value network begins by summing 13 of its rows. A column's shape is twice its height, plus 1 if the other side is
+// on top and can still be covered. Two started columns of one face are interchangeable, which leaves 43 pairs.
+const SHAPES = [0, 2, 3, 4, 5, 6, 7, 8];
+/** @param {number} own @param {number} others */
+const pairCode = (own, others) => (others > 0 && others < own ? others * 10 + own : own * 10 + others);
+const PAIRS = [...new Set(SHAPES.flatMap((own) => SHAPES.map((others) => pairCode(own, others))))];
+const [FEW, MANY] = [4, 8]; // how many loose counts the two kinds of row tell apart
+const FIRST_LOOSE_ROW = 6 * PAIRS.length * FEW * FEW;
+const FIRST_TOTAL_ROW = FIRST_LOOSE_ROW + 6 * MANY * MANY;
+const ROW_COUNT = FIRST_TOTAL_ROW + MAX_DICE * MAX_DICE;
+
+/** @param {Position} position */
+function pickRows(position) {
+  const sides = [position.mover, position.mover ^ 1];
+  const rows = [FIRST_TOTAL_ROW + (left(position, sides[0]) - 1) * MAX_DICE + left(position, sides[1]) - 1];
+  for (const pips of PIPS) {
+    const face = pips - 1;
+    const [ownShape, othersShape] = sides.map((colour) => {
+      const column = position.columns[colour][face];
+      return 2 * column.length + Number(column.length < FULL && topColour(column) === sides[1]);
+    });
+    const pair = face * PAIRS.length + PAIRS.indexOf(pairCode(ownShape, othersShape));
+    const [own, others] = sides.map((colour) => position.loose[colour][face]);
+    rows.push(
+      (pair * FEW + Math.min(own, FEW - 1)) * FEW + Math.min(others, FEW - 1),
+      FIRST_LOOSE_ROW + (face * MANY + Math.min(own, MANY - 1)) * MANY + Math.min(others, MANY - 1),
+    );
+  }
+  return rows;
+}
+
+/** How much more a value network expects the mover's margin to grow. @param {BotFile} file @param {Position} position */
+export function pointsToCome({ tensors }, position) {
+  const { rows } = tensors;
+  const sums = new Float32Array(rows.length / ROW_COUNT);
+  for (const row of pickRows(position)) {
+    for (let unit = 0; unit < sums.length; unit++) sums[unit] += rows[row * sums.length + unit];
+  }
+  return dense(tensors, sums.map(relu), relu)[0];
+}

@@ -1,0 +1,34 @@
+/** Dragging a die onto a square or the Roll button does what clicking the one and then the other does. */
+
+import { find } from "./dom.js";
+
+const SLACK = 10; // pixels that a tap may wander
+
+export function listenToDrags() {
+  find("#table").addEventListener("pointerdown", (down) => {
+    const die = /** @type {Element} */ (down.target).closest('.loose[aria-disabled="false"]');
+    if (!(die instanceof HTMLElement) || down.button !== 0 || !down.isPrimary) return;
+    const ended = new AbortController();
+    const { signal } = ended;
+
+    /** @param {PointerEvent} event */
+    const follow = ({ clientX, clientY }) => {
+      const [x, y] = [clientX - down.clientX, clientY - down.clientY];
+      if (!die.classList.contains("dragged") && Math.hypot(x, y) < SLACK) return;
+      if (die.getAttribute("aria-pressed") !== "true") die.click();
+      die.classList.add("dragged"); // which lets the pointer through, to whatever lies below
+      die.style.translate = `${x}px ${y}px`;
+    };
+    /** @param {PointerEvent} event */
+    const drop = ({ type, clientX, clientY }) => {
+      ended.abort();
+      const below = document.elementFromPoint(clientX, clientY)?.closest(".square.open, #roll");
+      if (type === "pointerup" && die.classList.contains("dragged") && below instanceof HTMLElement) below.click();
+      die.classList.remove("dragged");
+      die.style.translate = "";
+    };
+    addEventListener("pointermove", follow, { signal });
+    addEventListener("pointerup", drop, { signal });
+    addEventListener("pointercancel", drop, { signal });
+  });
+}

@@ -15,7 +15,7 @@ class Settings(runs.Settings):
 
     games: int = 128
     rollout_steps: int = 16
-    learning_rate: float = 3.0
+    learning_rate: float = 1.0
     gamma: float = 0.9
 
 

@@ -14,6 +14,9 @@ from pydantic import BaseModel, Field
 
 import rj_env
 from rj_env.arena import measure_regret, play_match
+from rj_env.bots.ladder import expert_network
+from rj_env.bots.value_games import self_play
+from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.errors import InputError
 from rj_env.files import write_whole
 from rj_training.algorithms import prepare
@@ -135,9 +138,20 @@ def write_result(job: Job, root: Path, result: Result) -> None:
     write_whole(root / job.folder / RESULT_FILE, json.dumps(result.model_dump(), indent=1) + "\n")
 
 
+def _compile(dice: int) -> None:
+    """Play a little in each way that algorithms do, so that no run's training time includes Numba's compiling."""
+    self_play(expert_network(), 64, 0, dice=dice, other_sizes=0.0, trace=0.5, random_moves=0.0, temperature=0.0)
+    for opponent in ("greedy", OPPONENT):
+        games = RoughJusticeVectorEnv(64, opponent, dice, autoreset_mode="SameStep")
+        games.reset(seed=0)
+        for _ in range(2 * dice):
+            games.step(games.action_masks().argmax(axis=1))
+
+
 def _trained_and_scored(job: Job, folder: Path) -> Result:
     if rj_env.__version__ != job.release:
         raise InputError(f"This machine has rj-env {rj_env.__version__}, and the benchmark needs {job.release}.")
+    _compile(job.dice)
     random.seed(job.seed)
     np.random.seed(job.seed % 2**32)  # noqa: NPY002 - for users' algorithms that draw from the global generators
     settings, algorithm = prepare(job.values)

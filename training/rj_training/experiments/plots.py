@@ -28,6 +28,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = "os^Dv"
 _GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.9, "linestyle": "--", "zorder": 1}
 _STYLE = {
+    "axes.axisbelow": True,
     "axes.grid": True,
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -65,14 +66,12 @@ def draw_curves(panels: Sequence[Curves], x_label: str, y_label: str, paths: Seq
                 look = _look(labels.index(label))
                 x, value, low, high = np.array([(x, *estimate) for x, estimate in points], float).reshape(-1, 4).T
                 axes.plot(x, value, markevery=max(1, len(x) // 12), linewidth=1.4, **look)
-                shown = axes.dataLim.frozen()
                 axes.fill_between(x, low, high, color=look["color"], alpha=0.18, linewidth=0)
-                axes.dataLim.set(shown)  # the band of two seeds would flatten every line
             if panel.guide is not None:
                 axes.axhline(panel.guide, **_GUIDE)
-            axes.margins(y=0.08)
+            _limit_bands(axes)
             axes.set_title(textwrap.fill(panel.title, 90 // min(len(panels), _COLUMNS)))
-            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
             if x_label == STEPS:
                 axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         figure.supxlabel(x_label)
@@ -106,6 +105,14 @@ def draw_estimates(panels: Sequence[Estimates], x_label: str, paths: Sequence[Pa
 def check_format(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot draw {path}: a picture's name must end in one of {', '.join(FORMATS)}.")
+
+
+def _limit_bands(axes: Axes) -> None:
+    """Cut off a band so wide that it would flatten every line, as that of two seeds can be."""
+    values = np.concatenate([np.asarray(line.get_ydata(), float) for line in axes.lines])
+    if len(values) and (span := np.ptp(values)):
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, values.min() - span), min(high, values.max() + span))
 
 
 def _look(index: int) -> dict[str, Any]:

@@ -123,7 +123,8 @@ def _by_task(summary: Summary) -> list[str]:
         table("regret", ".3f", [f"{task_name(dice)}, {summary.regret_source(dice)}" for dice in summary.tasks]),
         "![Regret](regret.png)",
         "## Training time",
-        "Wall seconds on one thread, without setting up, scoring and saving. They depend on the machine and its load.",
+        "Wall seconds on one thread, without setting up, compiling, scoring and saving. They depend on the machine "
+        "and its load.",
         table("seconds", ".1f"),
     ]
 
@@ -144,9 +145,9 @@ def _method(summary: Summary) -> list[str]:
         "## Method",
         _table(("name", "algorithm", "a step is", "steps taken"), steps, 3),
         f"Each run's last bot plays {scoring.games:,} games against `{OPPONENT}`, in pairs with the seats swapped and "
-        f"with the luck of the rolls taken out. All use the seed {scoring.seed}, on which none trained, so the part of "
-        f"the scoring error that they share is in no interval over seeds. Games stopped for endless rolling, and "
-        f"scored as the board stood: {truncated:,}. A point of a curve is {scoring.curve_games:,} other games.",
+        f"with the luck of the rolls taken out. All are scored on the seed {scoring.seed}, on which none trained. "
+        "Whatever scoring error they share is in no interval over seeds. Games stopped for endless rolling, and scored "
+        f"as the board stood: {truncated:,}. A point of a run's curve is {scoring.curve_games:,} other games.",
         f"The scale's 0 is `random`'s margin in {scoring.anchor_games:,} games, and is taken as exact:",
         _table(("task", "random against expert"), anchors),
         f"The intervals of the IQM and the chances are percentiles of {RESAMPLES:,} bootstrap samples, which redraw "

@@ -21,7 +21,7 @@ def plot_runs(folders: Sequence[Path], out: Path, curves: Sequence[str] = (), ti
     if len(paths) > MAX_RUNS:
         raise InputError(f"A picture holds at most {MAX_RUNS} runs, not {len(paths):,}. Draw several.")
     for path in paths:
-        if (path / "runs").is_dir() and (path / "anchors.json").exists():
+        if (path / "runs").is_dir() and (path / "results.json").exists():
             raise InputError(f"{path} is a benchmark, with its pictures. Its runs are {path / 'runs/*/dice-*/seed-*'}.")
     runs = dict(zip(_labels(paths), map(read_curves, paths), strict=True))
 

@@ -1,0 +1,249 @@
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import filelock
+import platformdirs
+import pytest
+
+from rj_env import play_match
+from rj_training.experiments import benchmark, report
+from rj_training.experiments.job import perform
+
+QUICK = "scoring: {games: 40, regret_games: 20, anchor_games: 1000, curve_points: 2, curve_games: 4}\n"
+ALGORITHMS = """
+import os, pathlib, signal, subprocess, sys, time
+from rj_training.runs import Progress
+
+def first_move(settings, state):
+    import bench_moves
+    yield Progress(settings.steps, bench_moves.first)
+
+def fails_on_seed_1(settings, state):
+    if settings.seed == 1 and not os.environ.get("MENDED"):
+        raise RuntimeError("out of ideas")
+    yield from first_move(settings, state)
+
+def killed(settings, state):
+    print("last words")
+    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+def kills_its_parent(settings, state):
+    with open(os.environ["TRIES"], "a") as tries:
+        tries.write("x")
+    os.kill(os.getppid(), signal.SIGKILL)
+    time.sleep(600)
+
+def hangs(settings, state):
+    hold = "import filelock, time; (lock := filelock.FileLock('held')).acquire(); open('ready', 'w'); time.sleep(600)"
+    subprocess.run([sys.executable, "-c", hold])
+"""
+RJ = [sys.executable, "-m", "rj_training.cli"]
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """The current folder, with a user's algorithms and a config."""
+    lab = tmp_path / "lab"
+    lab.mkdir()
+    (lab / "bench_algorithms.py").write_text(ALGORITHMS)
+    (lab / "bench_moves.py").write_text("def first(observations, masks):\n    return masks.argmax(axis=1)\n")
+    (lab / "b.yaml").write_text(QUICK + "steps: 200\nseeds: 1\ntasks: 2\nalgorithms: [bench_algorithms:first_move]\n")
+    monkeypatch.chdir(lab)
+    monkeypatch.syspath_prepend(lab)
+    yield lab
+    for module in ("bench_algorithms", "bench_moves"):
+        sys.modules.pop(module, None)
+
+
+@pytest.fixture
+def performed(monkeypatch):
+    """Makes runs in this process and draws nothing, which is quicker. Gives the list of runs made."""
+    names = []
+
+    def run_here(jobs, root, workers):
+        for job in jobs:
+            names.append(str(job))
+            perform(job, root)
+            yield job
+
+    monkeypatch.setattr(benchmark, "run_locally", run_here)
+    monkeypatch.setattr(report, "_draw", lambda summary, folder: None)
+    return names
+
+
+def results(folder="out"):
+    return json.loads(Path(folder, "results.json").read_text())
+
+
+def wait_for(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_a_killed_run_is_reported_and_the_next_goes_on(rj, lab, monkeypatch):
+    monkeypatch.setattr(report, "_draw", lambda summary, folder: None)
+    entries = "algorithms=[{name: ../../dies, algorithm: 'bench_algorithms:killed'}, 'bench_algorithms:first_move']"
+    status, out, err = rj("benchmark", "b.yaml", entries, "--out", "out", "--workers", 1)
+    assert status == 1 and "1 of 2 runs failed" in err and "0 of 1" in out
+    dead, alive = results()["runs"]
+    assert (dead["status"], alive["status"]) == ("failed", "finished") and "Its process" in dead["error"]
+    assert "last words" in next(lab.glob("out/logs/dies-*/*.txt")).read_text()
+    assert alive["margin"] == play_match("bench_moves:first", "expert", 40, 2, 1_000_000_007).margin
+    assert alive["score"] == 1 - alive["margin"] / play_match("random", "expert", 1000, 2, 1_000_000_007).margin
+    assert not list(lab.glob("*dies*")) and not list(lab.parent.glob("*dies*"))
+
+
+def test_a_restart_makes_only_the_failed_and_the_new_runs(rj, lab, performed, monkeypatch):
+    command = ("benchmark", "b.yaml", "algorithms=[{name: a, algorithm: 'bench_algorithms:fails_on_seed_1'}]")
+    assert rj(*command, "seeds=2", "--out", "out").status == 1
+    assert "RuntimeError: out of ideas" in Path("out/report.md").read_text(encoding="utf-8")
+    kept = results()["runs"][0]
+    monkeypatch.setenv("MENDED", "1")
+    assert rj(*command, "seeds=3", "--out", "out").status == 0
+    assert performed == [f"a, 2 dice, seed {seed}" for seed in (0, 1, 1, 2)] and results()["runs"][0] == kept
+
+    (lab / "bench_moves.py").write_text("first = 'greedy'")
+    status, _, err = rj(*command, "seeds=4", "--out", "out")
+    assert status == 2 and "code in bench_moves.py" in err
+    assert len(performed) == 4 and len(results()["runs"]) == 3
+
+
+def test_a_run_is_a_bot_that_rj_eval_scores_alike(rj, lab, performed):
+    assert rj("benchmark", "b.yaml", "algorithms=td", "--out", "out").status == 0
+    [run] = results()["runs"]
+    scored = rj("eval", f"out/{run['folder']}", "expert", "--dice", 2, "--games", 40, "--seed", 1_000_000_007, "--json")
+    assert json.loads(scored.out)[0]["margin"] == run["margin"]
+    assert "is a benchmark" in rj("plot", "out").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["benchmark", "quickstart", "--out", "out"], "`rj train`"),
+        (["train", "baselines", "--out", "out"], "`rj benchmark`"),
+        (["benchmark", "b.yaml", "algorithms.dqn.gamma=2", "--out", "out"], "In the algorithm 'dqn'"),
+        (["benchmark", "b.yaml", "--out", "."], "holds other files"),
+        (["benchmark", "b.yaml", "--out", "b.yaml"], "is a file"),
+        (["benchmark", "b.yaml", "--out", "out", "--workers", 0], "--workers must be"),
+        (["benchmark", "b.yaml", "--out", "out", "--ray", "nonsense"], "HOST:PORT"),
+    ],
+)
+def test_bad_input_gets_one_message_before_any_run(rj, lab, performed, arguments, message):
+    status, out, err = rj(*arguments)
+    assert (status, out, performed) == (2, "", []) and message in err
+
+
+def test_an_address_where_nothing_listens_is_refused(rj, lab):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        status, _, err = rj("benchmark", "b.yaml", "--out", "out", "--ray", f"127.0.0.1:{silent.getsockname()[1]}")
+    assert status == 2 and "No Ray cluster answers" in err
+
+
+@pytest.mark.slow
+def test_a_large_task_has_its_regret_measured_on_the_endgames(rj, lab, performed):
+    assert rj("benchmark", "b.yaml", "tasks=4,8", "--out", "out").status == 0
+    assert [run["regret_source"] for run in results()["runs"]] == ["own games", "endgames-v1"]
+
+
+@pytest.mark.slow
+def test_the_example_config_runs(rj, tmp_path, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    small = ("steps=20000", "seeds=1", "scoring.games=200", "scoring.anchor_games=1000", "scoring.curve_games=20")
+    assert rj("benchmark", "examples/own_algorithm.yaml", *small, "--out", tmp_path, "--workers", 1).status == 0
+    assert len({run["margin"] for run in results(tmp_path)["runs"]}) == 3
+
+
+@pytest.mark.slow
+@posix_only
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_stopping_the_benchmark_leaves_no_process_behind(rj, lab, name, status):
+    command = ["benchmark", "b.yaml", "algorithms=bench_algorithms:hangs", "--out", "out"]
+    process = subprocess.Popen([*RJ, *command], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    try:
+        wait_for(Path("ready").exists)
+        assert "Another process" in rj(*command).err
+        process.send_signal(getattr(signal, name))
+        assert process.wait(60) == status
+    finally:
+        process.kill()
+    with filelock.FileLock("held", timeout=60):  # the run's own child held it
+        assert not list(lab.glob("out/runs/**/result.json"))
+
+
+@pytest.fixture
+def cluster(tmp_path, tmp_path_factory, monkeypatch):
+    """The address of a Ray cluster on loopback, whose processes cannot import from the user's folder."""
+    pytest.importorskip("ray")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray to loopback
+    monkeypatch.setenv("RAY_AUTH_MODE", "disabled")
+    monkeypatch.setenv("TRIES", str(tmp_path / "tries"))
+    # Even with statistics off, a head that finds no such file asks the clouds' metadata servers where it is.
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    cache = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("rj-env", appauthor=False)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    with (
+        tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as short,
+        (home / "log").open("w") as log,
+    ):
+        options = f"--port={port} --node-ip-address=127.0.0.1 --num-cpus=1 --object-store-memory=200000000"
+        options += " --head --block --include-dashboard=false --disable-usage-stats"
+        head = subprocess.Popen(
+            [sys.executable, "-u", "-m", "ray.scripts.scripts", "start", *options.split(), "--temp-dir", short],
+            cwd=home,
+            env=os.environ | {"HOME": str(home), "NUMBA_CACHE_DIR": cache},
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            wait_for(lambda: head.poll() is not None or "runtime started" in (home / "log").read_text())
+            assert head.poll() is None, (home / "log").read_text()
+            yield f"127.0.0.1:{port}"
+        finally:
+            head.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                head.wait(60)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(head.pid, signal.SIGKILL)
+
+
+@pytest.mark.slow
+@posix_only
+def test_ray_gives_the_same_results_as_local_processes(lab, cluster, tmp_path):
+    (lab / "b.yaml").write_text(
+        f"{QUICK}steps: 2000\nseeds: 1\ntasks: 3\nalgorithms:\n  td:\n  ppo: {{games: 16}}\n  dqn: {{games: 64}}\n"
+        "  mine: bench_algorithms:first_move\n  dies: bench_algorithms:killed\n"
+    )
+    command = [*RJ, "benchmark", "b.yaml", "--workers", "1", "--out"]
+    assert subprocess.run([*command, "local"]).returncode == 1
+    assert subprocess.run([*command, "remote", "--ray", cluster]).returncode == 1
+
+    for table in ("runs", "curves"):
+        local, remote = ([row | {"seconds": 0} for row in results(side)[table]] for side in ("local", "remote"))
+        assert local == remote
+    assert [run["status"] for run in results("remote")["runs"]] == ["finished"] * 4 + ["failed"]
+    for file in ("runs/td/dice-3/seed-0/bot.safetensors", "runs/td/dice-3/seed-0/config.yaml"):
+        assert (lab / "remote" / file).exists()
+    assert "last words" in Path("remote/logs/dies/dice-3-seed-0.txt").read_text()
+
+    lost = "algorithms={dies: 'bench_algorithms:kills_its_parent', later: 'bench_algorithms:first_move'}"
+    assert subprocess.run([*command, "remote", "--ray", cluster, lost]).returncode == 1
+    *_, dies, later = results("remote")["runs"]
+    assert "WorkerCrashedError" in dies["error"] and later["status"] == "finished"
+    assert (tmp_path / "tries").read_text() == "x"

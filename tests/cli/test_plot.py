@@ -1,0 +1,60 @@
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+
+from rj_training.runs.curves import write_curves
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, opponent in (("ppo", "greedy-v1"), ("_a$^$", "expert-v1")):
+        points = [
+            {"steps": 1000 * n, "seconds": n / 2, f"margin/{opponent}": n, f"low/{opponent}": n - 1}
+            | {f"high/{opponent}": n + 1}
+            | ({"train/loss": 1 / n} if n else {})
+            for n in range(3)
+        ]
+        (tmp_path / name).mkdir()
+        write_curves(tmp_path / name / "curves.json", points)
+    return "ppo", "_a$^$"
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    saved, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda self, *args, **options: saved.append(self) or save(self, *args, **options)
+    )
+    return saved
+
+
+def test_each_opponent_gets_a_panel_with_intervals_and_names_stay_text(rj, runs, figures):
+    assert rj("plot", *runs)[:2] == (0, "curves.png\n")
+    with Image.open("curves.png") as picture:
+        assert picture.width == 1600
+    [figure] = figures
+    assert [axes.get_title() for axes in figure.axes] == ["Against greedy-v1", "Against expert-v1"]
+    assert tuple(text.get_text() for text in figure.legends[0].get_texts()) == runs
+    assert figure.axes[0].lines[0].get_xydata().tolist() == [[0, 0], [1000, 1], [2000, 2]]
+    assert figure.axes[0].collections[0].get_paths()[0].get_extents().intervaly.tolist() == [-1, 3]
+
+
+def test_an_algorithms_own_curve_can_be_drawn_against_time(rj, runs, figures, tmp_path):
+    assert rj("plot", "ppo", "--time", "--curve", "train/loss", "--out", "new/loss.PDF").status == 0
+    assert (tmp_path / "new/loss.PDF").read_bytes().startswith(b"%PDF")
+    assert figures[0].axes[0].lines[0].get_xydata().tolist() == [[0.5, 1], [1, 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere"], "not a run folder"),
+        (["--out", "a.txt"], ".png, .pdf, .svg"),
+        (["--curve", "train/los"], "Did you mean 'train/loss'"),
+        (list(map(str, range(40))), "at most 35 runs"),
+    ],
+)
+def test_bad_input_gets_one_message(rj, runs, arguments, message):
+    status, out, err = rj("plot", "ppo", *arguments)
+    assert (status, out) == (2, "") and message in err

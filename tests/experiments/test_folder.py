@@ -1,0 +1,71 @@
+import dataclasses
+
+import pytest
+
+from rj_env import InputError
+from rj_training.experiments.config import plan
+from rj_training.experiments.folder import BenchmarkFolder
+from rj_training.experiments.job import Scoring, perform, write_result
+
+CONFIG = {"algorithms": "td", "seeds": 1, "tasks": 2}
+
+
+@pytest.fixture
+def folder(tmp_path, result_of):
+    [job] = plan(CONFIG)[1]
+    write_result(job, tmp_path, result_of(job, -1))
+    return BenchmarkFolder(tmp_path)
+
+
+def test_more_seeds_tasks_and_algorithms_reuse_what_is_there(folder):
+    _, jobs = plan(CONFIG, ["seeds=2", "tasks=2,3", "algorithms=dqn,td", "scoring.anchor_games=2000"])
+    assert [str(job) for job in jobs if folder.is_finished(job)] == ["td, 2 dice, seed 0"]
+
+
+@pytest.mark.parametrize("change", ["steps=7", "algorithms.td.trace=0.1", "scoring.games=10", "scoring.seed=9"])
+def test_results_of_another_config_are_refused(folder, change):
+    key, value = change.removeprefix("algorithms.td.").split("=")
+    with pytest.raises(InputError, match=rf"{key} \(.* then, {value} now\)"):
+        folder.is_finished(plan(CONFIG, [change])[1][0])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"code": {"a.py": b""}}, "code"), ({"release": "0.0.1"}, "rj-env")], ids=["code", "release"]
+)
+def test_other_code_neither_reuses_a_run_nor_makes_one(folder, change, cause):
+    job = dataclasses.replace(plan(CONFIG)[1][0], **change)
+    with pytest.raises(InputError, match=cause):
+        folder.is_finished(job)
+    perform(job, folder.path)
+    assert cause in folder.result(job).error
+
+
+def test_a_failed_run_is_missing_whatever_its_settings_were(folder, result_of):
+    [job] = plan(CONFIG, ["steps=7"])[1]
+    write_result(job, folder.path, result_of(job, None))
+    assert not folder.is_finished(job) and not folder.is_finished(plan(CONFIG)[1][0])
+
+
+@pytest.mark.parametrize(("text", "message"), [("{", "damaged"), ("[]", "damaged"), ('{"version": 2}', "Upgrade")])
+def test_a_result_that_cannot_be_read_is_refused(folder, text, message):
+    [job] = plan(CONFIG)[1]
+    (folder.path / job.folder / "result.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        folder.is_finished(job)
+
+
+def test_two_commands_cannot_hold_one_folder(tmp_path):
+    with (
+        BenchmarkFolder(tmp_path).claimed(),
+        pytest.raises(InputError, match="Another process"),
+        BenchmarkFolder(tmp_path).claimed(),
+    ):
+        pass
+
+
+def test_an_anchor_is_measured_once_for_each_way_of_scoring(tmp_path, monkeypatch):
+    folder = BenchmarkFolder(tmp_path)
+    first, other = (folder.anchor(2, Scoring(anchor_games=1000, seed=seed)) for seed in (1, 2))
+    assert first.high < -5 and first.margin != other.margin
+    monkeypatch.delattr("rj_training.experiments.folder.play_match")
+    assert folder.anchor(2, Scoring(anchor_games=1000, seed=1)) == first

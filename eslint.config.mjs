@@ -9,6 +9,7 @@ export default [
   {
     rules: {
       eqeqeq: "error",
+      "max-len": ["error", 120],
       "no-shadow": "error",
       "no-var": "error",
       "prefer-const": "error",

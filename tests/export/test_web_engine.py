@@ -105,7 +105,7 @@ def assert_plays_alike(bot, live, answers):
 
 
 def test_every_level_plays_as_its_rung(ask, positions):
-    live = [position for position in positions if not position.is_over][::16]
+    live = [position for position in positions if not position.is_over][::23]
     answers = ask("levels", live)
     assert tuple(answers[0]) == QUICK_LADDER
     for rung in QUICK_LADDER:

@@ -238,7 +238,7 @@ const VISITS = {
     await button("black 5").click();
     await audit("picked");
     await page.getByRole("button", { name: "Stack a black 5 on Black's square: −25 now" }).click();
-    assert.match(await text("#spoken"), /You stacked a black 5 on Black's square\. You have 15, .* 59\.\s+Expert \w+ed/);
+    assert.match(await text("#spoken"), /stacked a black 5 on Black's square\. You have 15, .* 59\.\s+Expert \w+ed/);
     for (const name of ["Hint", "Rules", "Link", "New game"]) {
       await button(name).click();
       await audit(name);

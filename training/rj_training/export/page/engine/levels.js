@@ -35,7 +35,7 @@ export async function loadExport(read = download) {
   /** @param {string} name */
   const content = (name) => read(new URL(`../${name}`, import.meta.url));
   const settings = JSON.parse(new TextDecoder().decode(await content("settings.json")));
-  if (settings.format_version !== FORMAT_VERSION) throw new Error("The settings belong to another version of the page.");
+  if (settings.format_version !== FORMAT_VERSION) throw new Error("The settings are of another version of the page.");
 
   const [value, policy] = await Promise.all(
     [settings.value, settings.policy].map(async (name) => name && readBotFile(await content(name))),

@@ -67,7 +67,7 @@ function pickRows(position) {
   return rows;
 }
 
-/** How much more a value network expects the mover's margin to grow. @param {BotFile} file @param {Position} position */
+/** How much a value network expects the mover's margin to grow. @param {BotFile} file @param {Position} position */
 export function pointsToCome({ tensors }, position) {
   const { rows } = tensors;
   const sums = new Float32Array(rows.length / ROW_COUNT);

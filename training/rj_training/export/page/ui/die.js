@@ -47,7 +47,7 @@ export class Die {
   #pen = /** @type {CanvasRenderingContext2D} */ (this.#canvas.getContext("2d"));
   element = make("span", "die", this.#canvas);
 
-  /** @param {number} colour @param {number} pips @param {number} [untidiness] the most that it lies askew, in radians */
+  /** @param {number} colour @param {number} pips @param {number} [untidiness] how far askew it may lie, in radians */
   constructor(colour, pips, untidiness = 0.22) {
     this.colour = colour;
     this.pips = pips;

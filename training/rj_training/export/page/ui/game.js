@@ -18,7 +18,7 @@ export class Game {
   throws = [];
   /** @type {Loose | null} */
   picked = null;
-  /** The expected final margin of each legal action, best first, while a hint shows. @type {Map<number, number> | null} */
+  /** While a hint shows: each action's expected final margin, best first. @type {Map<number, number> | null} */
   worths = null;
 
   /** @param {Position} position @param {number} you the person's colour @param {Level} level */

@@ -40,16 +40,16 @@ export class Table {
   /** One throw for the start, while the trays look empty. @param {number[]} pair White's pips and Black's */
   async throwForStart(pair) {
     const dice = [this.game.you, this.game.you ^ 1].map((colour) => new Die(colour, pair[colour]));
-    this.#throw.replaceChildren(
-      ...dice.map(({ element, colour }) => make("div", "", element, make("span", "name", playerName(this.game, colour)))),
-    );
+    const names = dice.map(({ colour }) => make("span", "name", playerName(this.game, colour)));
+    this.#throw.replaceChildren(...dice.map(({ element }, seat) => make("div", "", element, names[seat])));
     this.#showThrow(true);
     await Promise.all(dice.map((die) => die.tumble(800)));
   }
 
   async throwAll() {
     this.#showThrow(false);
-    await Promise.all(this.sides.flatMap(({ pieces }) => pieces.map(({ die }) => die.tumble(600 + 300 * Math.random()))));
+    const pieces = this.sides.flatMap((side) => side.pieces);
+    await Promise.all(pieces.map(({ die }) => die.tumble(600 + 300 * Math.random())));
   }
 
   /** Show the move that has just been made, and mark its die until the next. @param {Turn} turn */

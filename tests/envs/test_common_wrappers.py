@@ -64,6 +64,8 @@ def test_stacked_frames_are_the_last_observations_and_not_one_repeated():
     ],
 )
 def test_gymnasiums_vector_wrappers_keep_masks_and_returns(mode, wrap):
+    if mode == "SameStep" and gym.__version__.startswith(("1.2.", "1.3.")):
+        pytest.skip("An older RecordEpisodeStatistics may drop each episode's first step in same-step mode.")
     envs = wrap(wrappers.vector.RecordEpisodeStatistics(gym.make_vec(ID, 8, autoreset_mode=mode, **OPTIONS)))
     (_, info), rng, games = envs.reset(seed=0), np.random.default_rng(0), 0
     for _ in range(40):

@@ -21,7 +21,7 @@ _MARGIN_UNIT = 32
 
 
 def _column(high: int, other_on_top: int) -> list[float]:
-    return [(level < high) * (1 - 2 * other_on_top) for level in range(FULL)]
+    return [(level == high) * (1 - 2 * other_on_top) for level in range(1, FULL + 1)]
 
 
 def _loose(count: int) -> list[float]:
@@ -44,7 +44,7 @@ def _table(rows: list[list[float]], start: int) -> Floats:
 _BYTES, _COUNTS = (FULL + 1) << 4, MAX_DICE + 1
 _SEEN = [(byte >> 4, byte & 1 ^ colour) for colour in range(2) for byte in range(_BYTES)]  # by viewer and column
 _COLUMNS = _table([_column(*seen) for seen in _SEEN], 0)
-_SIGNED_HEIGHTS = np.array([sum(_column(*seen)) for seen in _SEEN], np.int8)
+_SIGNED_HEIGHTS = np.array([high * (1 - 2 * other_on_top) for high, other_on_top in _SEEN], np.int8)
 _LOOSE = _table([_loose(count) for count in range(_COUNTS)], 8)
 _LEFT = _table([_left(count) for count in range(_COUNTS)], 0)
 

@@ -14,7 +14,7 @@ export function observe(position) {
     for (const colour of sides) {
       const column = position.columns[colour][pips - 1];
       const sign = topColour(column) === position.mover ? 1 : -1;
-      for (let level = 0; level < FULL; level++) numbers.push(level < column.length ? sign : 0);
+      for (let height = 1; height <= FULL; height++) numbers.push(height === column.length ? sign : 0);
     }
     for (const colour of sides) {
       const count = position.loose[colour][pips - 1];

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from rj_env import InputError, Position
+from rj_env.game import arrays, observation
+from rj_env.game.numbering import Numbering
+from rj_env.game.recycling import Recycler
+from tests.positions import EXAMPLE, played
+
+VIEWS = [arrays.masks, arrays.observe, arrays.gains, arrays.margins, arrays.planes, arrays.is_over, arrays.movers]
+
+
+def test_the_observation_is_laid_out_as_documented():
+    blocks = arrays.observe(arrays.pack([EXAMPLE]))[0].reshape(7, 16).tolist()
+    assert blocks[0] == [0, -1, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 0, 0, 0]
+    assert blocks[5] == [0, 0, 0, -1, 0, -1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
+    assert blocks[6] == [1, 0, 0, 0, 0, 0, 0, 0.75, 0, 0, 0, 0, 1, 0, -36 / 32, -0.5]
+
+
+def test_everything_that_matters_can_be_recovered_from_the_observation():
+    extremes = ["wwww,wwww,wwww,wwww,wwww,www/bw,-,-,-,-,- -/" + "6" * 23 + " b", "-,-,-,-,-,-/-,-,-,-,-,- 1/" + "6" * 24 + " w"]
+    positions = np.concatenate([played(30, 24), played(30, 12), arrays.pack(extremes)])
+    observed = arrays.observe(positions)
+    faces = observed[:, :96].reshape(-1, 6, 2, 2, 4).transpose(2, 0, 3, 1, 4)
+    recovered = np.abs(faces[0]) @ [1, 2, 3, 4], faces[0].sum(axis=-1) < 0, faces[1] @ [1, 1, 1, 4]
+    assert np.array_equal(np.stack(recovered, axis=1), arrays.planes(positions))
+    assert observation.LOW <= observed.min() <= observed.max() <= observation.HIGH
+    assert not np.any(observed * 32 % 1)  # so half precision holds it, and a rescaled one can be told from it
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_any_memory_layout_gives_the_same_answer(view):
+    positions = played(3, 5)
+    frozen = positions.copy()
+    frozen.flags.writeable = False
+    for same in (np.asfortranarray(positions), frozen, np.repeat(positions, 2, axis=0)[::2]):
+        assert np.array_equal(view(same), view(positions))
+    assert len(view(positions[:0])) == 0
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("bad", [None, [EXAMPLE], np.zeros((2, 32), np.int8), np.zeros(32, np.int8), np.ones((2, 32))])
+def test_what_is_not_an_array_of_positions_is_refused(view, bad):
+    with pytest.raises(InputError):
+        view(bad)
+
+
+def test_damaged_bytes_are_refused_unless_they_are_a_position_that_the_notation_can_write():
+    random, accepted = np.random.default_rng(0), 0
+    for row in random.choice(played(20, 12), 4000):
+        row[random.integers(32)] = random.integers(-128, 128) if random.random() < 0.5 else random.integers(0, 80)
+        try:
+            position = Position(row)
+        except InputError:
+            continue
+        accepted += 1
+        assert np.array_equal(Position.parse(str(position)).array, row)
+    assert 50 < accepted < 1000
+
+
+@pytest.mark.parametrize(
+    ("actions", "rolled"), [([0], None), ([48], None), ([-12], None), ([36], None), ([36], [7]), ([1.0], None), ([1, 1], None)]
+)
+def test_a_bad_move_in_an_array_is_refused(actions, rolled):
+    with pytest.raises(InputError):
+        arrays.play(arrays.pack([EXAMPLE]), actions, rolled)
+
+
+def test_the_outcome_of_a_move_that_is_no_roll_is_not_read():
+    assert Position(arrays.play(arrays.pack([EXAMPLE]), [1], [10**9])[0]) == Position.parse(EXAMPLE).play(1)
+
+
+def test_equal_positions_and_only_those_share_a_number():
+    positions, seen = played(300, 2), Numbering()
+    numbers = np.concatenate([seen.add(part) for part in np.array_split(positions, 7)])
+    assert np.array_equal(seen.positions[numbers], positions)
+    assert len(seen.positions) == len(np.unique(positions, axis=0))
+    assert seen.find(arrays.pack([EXAMPLE])).tolist() == [-1]
+
+
+def test_memory_is_used_again_only_when_no_view_of_it_is_left():
+    recycler = Recycler(1 << 16)
+    corner = recycler.take().reshape(256, 256)[0, :4]
+    address = corner.ctypes.data
+    assert recycler.take().ctypes.data != address
+    del corner
+    assert address in [array.ctypes.data for array in (recycler.take(), recycler.take())]

@@ -24,6 +24,7 @@ from rj_env.solver import solutions
 Values = NDArray[np.float64]
 
 ENDGAMES = "endgames-v1"
+_SHIPPED = Path(__file__).with_name(f"{ENDGAMES}.jsonl")
 NEGLIGIBLE = 1e-3  # a move this close to the best is a best move
 _AT_ONCE = 250  # endgames
 
@@ -108,7 +109,7 @@ def endgame_regret(
 
 
 @functools.cache
-def read_endgames(path: Path = Path(__file__).with_name(f"{ENDGAMES}.jsonl")) -> tuple[Bytes, Values]:
+def read_endgames(path: Path = _SHIPPED) -> tuple[Bytes, Values]:
     """Positions, and the exact value of each move; -inf if illegal."""
     endgames = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     values = np.full((len(endgames), ACTIONS), -np.inf)

@@ -30,7 +30,6 @@ class Seating:
 
     @property
     def in_compiled_code(self) -> bool:
-        """Whether steps need no Python, now or in the games to come."""
         return not (self.changed or self.members)
 
     def lineup(self) -> tuple[list[int], list[float]] | None:

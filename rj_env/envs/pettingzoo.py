@@ -12,9 +12,8 @@ from rj_env.envs import rendering, spaces
 from rj_env.errors import InputError, checked_seed, quoted
 from rj_env.game import Position, observation
 from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
-from rj_env.game.position import checked_action
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE
-from rj_env.game.stepping import FORFEITED, OVER, STEP, TRUNCATED, advance, last_mask
+from rj_env.game.stepping import FORFEITED, OVER, TRUNCATED, last_mask
 
 __all__ = ["RoughJusticeAECEnv", "env"]
 
@@ -73,7 +72,6 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
         self._batch = Batch(
             1, None, same_step=False, seat="first", dice=dice, reward=reward, illegal=illegal, max_rolls=max_rolls
         )
-        self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
         self._mover: str | None = None  # while a game is being played
 
     def observation_space(self, agent: str) -> Space:
@@ -119,15 +117,7 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
                 raise ResetNeeded("Call reset: no game is being played.")
             self._was_dead_step(action)
             return
-        if type(action) is not int:
-            action = checked_action(action)
-        in_range = 0 <= action < ACTIONS
-        if batch.raises and not (in_range and self._mask[action]):
-            raise InputError(self.position.why_illegal(action))
-        self._action[0] = action if in_range else -1
-        # The same call as the batch makes, without its work on arrays, which would double the time.
-        advance(batch.games, batch.setup, STEP, self._action, self._observed, self._mask, self._results, 0, 1)
-        (reward,), (ending,), (margin,) = self._results.tolist()
+        self._observed, self._mask, reward, ending, margin = batch.step_one(action)  # type: ignore[arg-type]
 
         self.agent_selection = self._mover = other = _OTHER[mover]
         self.rewards[mover] = self._cumulative_rewards[mover] = float(reward)

@@ -3,20 +3,18 @@
 from typing import Any, SupportsIndex
 
 import gymnasium
-import numpy as np
 from gymnasium.error import ResetNeeded
 
 from rj_env.bots import BotLike, Pool
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
 from rj_env.errors import checked_seed
-from rj_env.game import Position, observation, stepping
+from rj_env.game import Position
 from rj_env.game.arrays import Flags
 from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.game.observation import Floats
-from rj_env.game.position import checked_action
-from rj_env.game.rules import ACTIONS, DEFAULT_DICE
-from rj_env.game.stepping import FORFEITED, STEP, TRUNCATED, advance
+from rj_env.game.rules import DEFAULT_DICE
+from rj_env.game.stepping import FORFEITED, OVER, TRUNCATED
 
 Info = dict[str, Any]
 
@@ -59,14 +57,13 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
         self._batch = Batch(
             1, self._seating, same_step=False, dice=dice, reward=reward, seat=seat, illegal=illegal, max_rolls=max_rolls
         )
-        self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
-        self._playing = self._direct = False
+        self._playing = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         if seed is not None:
             super().reset(seed=checked_seed(seed))
         observed, mask, _ = self._batch.reset(seed, options.get("position") if options else None)
-        self._playing, self._direct = True, self._seating.in_compiled_code and not self._batch.raises
+        self._playing = True
         if self.render_mode == "human":
             self.render()
         return observed, {"action_mask": mask}
@@ -74,17 +71,7 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
     def step(self, action: SupportsIndex) -> tuple[Floats, float, bool, bool, Info]:
         if not self._playing:
             raise ResetNeeded("Call reset: no game is being played.")
-        if type(action) is not int:
-            action = checked_action(action)
-        batch = self._batch
-        self._action[0] = action if -(2**63) <= action < 2**63 else -1
-        if self._direct:  # the same call as the batch makes, without its work on arrays, which would double the time
-            observed, mask = np.empty(observation.SIZE, np.float32), np.empty(ACTIONS, np.int8)
-            results = self._results
-            advance(batch.games, batch.setup, STEP, self._action, observed, mask, results, 0, 1)
-        else:
-            observed, mask, results = batch.step(self._action)
-        (reward,), (ending,), (margin,) = results.tolist()
+        observed, mask, reward, ending, margin = self._batch.step_one(action)
 
         info: Info = {"action_mask": mask}
         if ending:
@@ -92,7 +79,7 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
             info["margin"], info["illegal_action"] = margin, ending == FORFEITED
         if self.render_mode == "human":
             self.render()
-        return observed, float(reward), ending >= stepping.OVER, ending == TRUNCATED, info
+        return observed, float(reward), ending >= OVER, ending == TRUNCATED, info
 
     def action_masks(self) -> Flags:
         """The legal actions, bool [48]. Never empty: once the game is over, all are marked."""

@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 
 class TwoSeatBatch:
-    """`games` games, each stepped by one move. One that ends restarts in the same step. Options are the environment's."""
+    """A step is one move in each game, and a game that ends restarts at once. Options are the environment's."""
 
     def __init__(
         self,

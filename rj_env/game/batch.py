@@ -3,7 +3,7 @@
 import functools
 import secrets
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsIndex
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -13,7 +13,7 @@ from rj_env.errors import InputError, checked_seed, one_of, whole_number
 from rj_env.game import arrays, chance, observation, stepping
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.observation import Floats
-from rj_env.game.position import Position, checked_dice, live_position
+from rj_env.game.position import Position, checked_action, checked_dice, live_position
 from rj_env.game.recycling import Recycler
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
 from rj_env.game.stepping import ANSWER, LOOK, STEP, advance
@@ -28,6 +28,10 @@ MAX_GAMES = 1 << 20
 
 class Opponents(Protocol):
     """Whoever plays the other seat."""
+
+    @property
+    def in_compiled_code(self) -> bool:
+        """Whether the games that have begun need no Python."""
 
     def lineup(self) -> tuple[Sequence[int], Sequence[float]] | None:
         """The numbers of those that new games draw from, and their chances; None if that has not changed."""
@@ -45,7 +49,7 @@ def checked_max_rolls(max_rolls: object) -> int:
 
 
 class Batch:
-    """`count` games against `opponents` or, without any, with the caller in both seats. Outputs are always new arrays."""
+    """`count` games against `opponents` or, without any, with the caller in both seats. Outputs are new arrays."""
 
     def __init__(
         self,
@@ -67,7 +71,8 @@ class Batch:
         self.raises = one_of("illegal", illegal, ("forfeit", "raise")) == "raise"
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.ready = False  # until the first reset, and after a step that failed half-way
-        self._seeded = False
+        self._seeded = self._direct = False
+        self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
         self._observations = Recycler(self.count * observation.SIZE)
 
         dice, seat = checked_dice(dice), one_of("seat", seat, stepping.SEATS)
@@ -94,7 +99,9 @@ class Batch:
         if start is not None:
             self.games["position"][chosen] = start
         self.games["phase"][chosen] = stepping.TO_DEAL if start is None else stepping.TO_BEGIN
-        return self._run(LOOK, np.zeros(self.count, np.int64))
+        outputs = self._run(LOOK, np.zeros(self.count, np.int64))
+        self._direct = not self.raises and (self.opponents is None or self.opponents.in_compiled_code)
+        return outputs
 
     def step(self, actions: ArrayLike) -> Outputs:
         """One move by the caller in each game."""
@@ -104,6 +111,19 @@ class Batch:
             playing = self.games["phase"] == stepping.CALLERS_TURN
             arrays.legal_actions(self.games["position"][playing], actions[playing])
         return self._run(STEP, actions)
+
+    def step_one(self, action: SupportsIndex) -> tuple[Floats, Bytes, int, int, int]:
+        """`step` for a batch of one whose game is live: the observation, mask, reward, ending and margin."""
+        if type(action) is not int:
+            action = checked_action(action)
+        self._action[0] = action if -(2**63) <= action < 2**63 else -1
+        if self._direct:  # without the work on arrays, which would double the time
+            observed, mask, results = np.empty(observation.SIZE, np.float32), np.empty(ACTIONS, np.int8), self._results
+            advance(self.games, self.setup, STEP, self._action, observed, mask, results, 0, 1)
+        else:
+            observed, mask, results = self.step(self._action)
+        (reward,), (ending,), (margin,) = results.tolist()
+        return observed, mask, reward, ending, margin
 
     def masks(self) -> Flags:
         """The current masks, bool [n, 48]."""

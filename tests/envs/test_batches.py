@@ -39,7 +39,8 @@ def assert_same_info(ours, theirs):
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 @pytest.mark.parametrize(
-    "options", [{}, {"opponent": "greedy", "reward": "dense", "max_rolls": 2}, {"opponent": "club", "dice": 1, "reward": "win"}]
+    "options",
+    [{}, {"opponent": "greedy", "reward": "dense", "max_rolls": 2}, {"opponent": "club", "dice": 1, "reward": "win"}],
 )
 def test_the_batch_plays_as_gymnasiums_own_vector_of_single_games(mode, options):
     ours = gym.make_vec(ID, 6, autoreset_mode=mode, **options)
@@ -94,7 +95,8 @@ def test_arrays_that_are_kept_are_never_overwritten():
 
 
 @pytest.mark.parametrize(
-    "bad", [None, 3, [1, 2], np.zeros((4, 1), int), np.zeros(4), np.zeros(4, bool), ["1"] * 4, [[1], 2, 3, 4], [2**70] * 4]
+    "bad",
+    [None, 3, [1, 2], np.zeros((4, 1), int), np.zeros(4), np.zeros(4, bool), ["1"] * 4, [[1], 2, 3, 4], [2**70] * 4],
 )
 def test_bad_actions_are_refused_and_leave_the_batch_as_it_was(bad):
     envs = gym.make_vec(ID, 4)

@@ -77,7 +77,8 @@ def test_a_given_position_starts_with_the_learner_to_move_and_its_points_count()
 
 
 @pytest.mark.parametrize(
-    ("seat", "starts", "white"), [("random", 0.5, 0.5), ("first", 1, 0.5), ("second", 0, 0.5), ("white", 0.5, 1), ("black", 0.5, 0)]
+    ("seat", "starts", "white"),
+    [("random", 0.5, 0.5), ("first", 1, 0.5), ("second", 0, 0.5), ("white", 0.5, 1), ("black", 0.5, 0)],
 )
 def test_seats(seat, starts, white):
     env, seen = gym.make(ID, seat=seat, opponent=first_legal), []

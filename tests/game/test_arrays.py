@@ -18,7 +18,10 @@ def test_the_observation_is_laid_out_as_documented():
 
 
 def test_everything_that_matters_can_be_recovered_from_the_observation():
-    extremes = ["wwww,wwww,wwww,wwww,wwww,www/bw,-,-,-,-,- -/" + "6" * 23 + " b", "-,-,-,-,-,-/-,-,-,-,-,- 1/" + "6" * 24 + " w"]
+    extremes = [
+        "wwww,wwww,wwww,wwww,wwww,www/bw,-,-,-,-,- -/" + "6" * 23 + " b",
+        "-,-,-,-,-,-/-,-,-,-,-,- 1/" + "6" * 24 + " w",
+    ]
     positions = np.concatenate([played(30, 24), played(30, 12), arrays.pack(extremes)])
     observed = arrays.observe(positions)
     faces = observed[:, :96].reshape(-1, 6, 2, 2, 4).transpose(2, 0, 3, 1, 4)
@@ -59,7 +62,8 @@ def test_damaged_bytes_are_refused_unless_they_are_a_position_that_the_notation_
 
 
 @pytest.mark.parametrize(
-    ("actions", "rolled"), [([0], None), ([48], None), ([-12], None), ([36], None), ([36], [7]), ([1.0], None), ([1, 1], None)]
+    ("actions", "rolled"),
+    [([0], None), ([48], None), ([-12], None), ([36], None), ([36], [7]), ([1.0], None), ([1, 1], None)],
 )
 def test_a_bad_move_in_an_array_is_refused(actions, rolled):
     with pytest.raises(InputError):

@@ -81,5 +81,10 @@ def test_a_position_cannot_be_changed_and_can_be_copied():
 
 def test_moves_are_described_in_absolute_colours():
     position = Position.parse(f"{EMPTY_BOARD} 1/2 b")
-    words = ["place a black 3", "stack a black 6 on White's square", "stack a white 1 on Black's square", "roll a white 2"]
+    words = [
+        "place a black 3",
+        "stack a black 6 on White's square",
+        "stack a white 1 on Black's square",
+        "roll a white 2",
+    ]
     assert [position.describe(action) for action in (2, 29, 18, 43)] == words

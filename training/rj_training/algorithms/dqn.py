@@ -25,16 +25,17 @@ from rj_training.runs.weights import dense_layers
 from rj_training.sb3.self_play import SelfPlayEnv, SelfPlaySettings, self_play
 
 ILLEGAL = -1e9
-_ROUND_STEPS = 8192
 _BUFFER_PARTS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
 class Settings(SelfPlaySettings):
     games: Games = 256
     learning_rate: Positive = 1e-3
+    round_steps: Count = 8192  # between two snapshots for the pool
     buffer_size: Annotated[Whole, Field(ge=1, le=10**7)] = 50_000
     batch_size: BatchSize = 512
     updates: Annotated[Whole, Field(ge=1, le=1000)] = 2  # gradient steps after each move in all the games
+    n_steps: Annotated[Whole, Field(ge=1, le=100)] = 3  # rewards summed before the target network takes over
     target_every: Count = 8192  # steps between two copies to the target network
     exploration_share: Share = 0.2  # of the run, in which the chance of a random move falls from 1 to `exploration`
     exploration: Share = 0.05
@@ -63,7 +64,7 @@ class WithMasks(VecEnvWrapper):
 class MaskedQNetwork(QNetwork):
     def forward(self, obs: Any) -> torch.Tensor:
         observed, mask = obs.float().split([observation.SIZE, ACTIONS], dim=1)
-        return self.q_net(observed) * mask + ILLEGAL * (1 - mask)
+        return self.q_net(observed).clamp(min=ILLEGAL / 2).masked_fill(mask == 0, ILLEGAL)
 
 
 class MaskedPolicy(DQNPolicy):
@@ -91,6 +92,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         learning_starts=0,
         batch_size=settings.batch_size,
         gamma=settings.gamma,
+        n_steps=settings.n_steps,
         train_freq=1,
         gradient_steps=settings.updates,
         target_update_interval=max(settings.target_every, settings.games),
@@ -120,5 +122,5 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         }
 
     yield from self_play(
-        model, env, settings, state, _ROUND_STEPS, lambda: PolicyBot(dense_layers(model.q_net)), more_state
+        model, env, settings, state, settings.round_steps, lambda: PolicyBot(dense_layers(model.q_net)), more_state
     )

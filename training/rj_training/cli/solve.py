@@ -25,6 +25,4 @@ def command(
         print_json({"version": RESULT_VERSION, "dice": dice, "objective": objective, "value": value})
     else:
         meaning = "expected margin" if objective == "margin" else "chance of winning less that of losing"
-        print(
-            f"With {dice} {'die' if dice == 1 else 'dice'} a side and best play, the starter's {meaning} is {value:.5f}."
-        )
+        print(f"With {dice} {'die' if dice == 1 else 'dice'} a side, the starter's {meaning} is {value:.5f}.")

@@ -6,6 +6,7 @@ import importlib.metadata
 import io
 import json
 import platform
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -36,6 +37,7 @@ class RunFolder:
         self.config, self.record = self.path / "config.yaml", self.path / "run.json"
         self.checkpoint, self.bot = self.path / "checkpoint.pt", self.path / bot_file.FILE_NAME
         self.tensorboard = self.path / "tensorboard"
+        self._has_learned = False
 
     @contextlib.contextmanager
     def claimed(self, settings: Settings, resume: bool) -> Iterator[State | None]:
@@ -54,14 +56,21 @@ class RunFolder:
             ) from None
         try:
             checkpoint = self._resumed(settings, resume) if self.config.exists() else None
+            fresh = not self.config.exists()
             remove_partial_files(self.path)
             self._describe(settings)
-            yield checkpoint
+            try:
+                yield checkpoint
+            except InputError:
+                if fresh and not self._has_learned:  # a run that was refused must not block the corrected command
+                    self._clear()
+                raise
         finally:
             lock.release()
 
     def save(self, steps: int, seconds: float, curves: list[Point], state: State | None) -> None:
         """Write the checkpoint, if the algorithm has a state, and the curves."""
+        self._has_learned = steps > 0
         if state is not None:
             content = io.BytesIO()  # torch would report a full disk as an error of its own
             torch.save(
@@ -77,6 +86,11 @@ class RunFolder:
             bot_file.save_bot(
                 bot, self.bot, settings.model_dump(include={"algorithm", "dice", "seed"}) | {"steps": steps}
             )
+
+    def _clear(self) -> None:
+        for path in (self.checkpoint, self.bot, self.path / CURVES_FILE, self.record, self.config):
+            path.unlink(missing_ok=True)
+        shutil.rmtree(self.tensorboard, ignore_errors=True)
 
     def _check_unused(self) -> None:
         if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):

@@ -109,6 +109,7 @@ def self_play(
         steps, logged = model.num_timesteps, model.logger.name_to_value
         # The explained variance is NaN whenever the returns do not vary, which is no fault.
         curves = {key: float(value) for key, value in logged.items() if "explained" not in key or np.isfinite(value)}
+        curves.pop("train/n_updates", None)  # SB3 counts these from the last start
         yield Progress(steps, env.pool.newest.bot, curves, save)
 
         # SB3 draws from the global generators. Seeding them from the step count makes each round's draws its own.

@@ -17,7 +17,7 @@ from rj_env.game.observation import Floats
 
 
 class RoughJusticeVecEnv(VecEnv):
-    """`num_envs` games in one compiled call. `options` are those of `gym.make_vec`; rewards are multiplied by a scale."""
+    """`num_envs` games in one compiled call. `options` are those of `gym.make_vec`, but for `autoreset_mode`."""
 
     def __init__(
         self,

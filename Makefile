@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+VENV := .venv/$(BIN)
+PEERS := .venv-benchmarks/$(BIN)
+RUN := runs/quickstart-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
+PYTEST := OMP_NUM_THREADS=1 $(VENV)/python -m pytest -q -n 2 --dist worksteal
+
+.PHONY: quickstart test test-slow test-all lint benchmark
+
+quickstart: .venv/ready
+	$(VENV)/rj train quickstart --out $(RUN)
+	$(VENV)/rj eval $(RUN) --games 4000
+
+test: .venv/ready-dev
+	$(PYTEST)
+
+# These also need Node and Chromium.
+test-slow: .venv/ready-extras node_modules/ready
+	$(PYTEST) -m slow
+
+test-all: test test-slow
+
+lint: .venv/ready-extras node_modules/ready
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	$(VENV)/lint-imports
+	npm run --silent lint
+
+benchmark: .venv/ready-dev .venv-benchmarks/ready
+	$(PEERS)/python benchmarks/peers.py docs/images/speed.png
+	for name in scaling training solver bots; do $(VENV)/python benchmarks/$$name.py || exit; done
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(VENV)/python -m pip install -c constraints.txt -e .
+	touch $@
+
+.venv/ready-dev: .venv/ready
+	$(VENV)/python -m pip install -c constraints.txt -e ".[dev]"
+	touch $@
+
+.venv/ready-extras: .venv/ready-dev
+	$(VENV)/python -m pip install -c constraints.txt -e ".[openspiel,ray]"
+	touch $@
+
+.venv-benchmarks/ready: benchmarks/requirements.txt constraints.txt
+	$(PYTHON) -m venv .venv-benchmarks
+	$(PEERS)/python -m pip install -c constraints.txt -r benchmarks/requirements.txt
+	$(PEERS)/python -m pip install --no-deps -e .
+	touch $@
+
+node_modules/ready: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@

@@ -1,0 +1,126 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from rj_env import InputError, load_bot, play_match
+from rj_env.arena import best_response, play_tournament, read_games
+from rj_env.arena.luck import factors, luck_of
+from rj_env.arena.pairs import play_pairs
+from tests.positions import always_roll, first_legal
+
+
+def covers_as_claimed(covered):
+    return stats.binomtest(sum(covered), len(covered), 0.95).pvalue > 0.002
+
+
+def test_the_figures_are_those_of_the_games_that_were_played(tmp_path):
+    match = play_match("greedy", "random", 200, dice=3, save=tmp_path / "games.jsonl")
+    games = list(read_games(tmp_path / "games.jsonl"))
+    colours = np.array([game.black == "greedy-v1" for game in games], int)
+    margins = np.array([np.subtract(*game.positions[-1].scores) for game in games]) * (1 - 2 * colours)
+    assert [game.positions[0] for game in games[::2]] == [game.positions[0] for game in games[1::2]]
+    assert [game.positions[0].mover == colour for game, colour in zip(games, colours, strict=True)] == [
+        True,
+        False,
+    ] * 100
+    assert (match.games, match.win_rate, match.draws) == (200, np.mean(margins > 0), np.sum(margins == 0))
+    expected = stats.ttest_1samp(margins.reshape(-1, 2).mean(axis=1), 0).confidence_interval()
+    assert (match.plain_margin, match.plain_low, match.plain_high) == pytest.approx((margins.mean(), *expected))
+    assert json.loads(json.dumps(match.to_dict()))["opponent"] == "random-v1"
+
+
+def test_the_seed_decides_a_match_and_a_longer_one_begins_with_the_same_games():
+    first, again, other, longer = (
+        play_match("greedy", "random", *each) for each in [(20, 12, 1), (20, 12, 1), (20, 12, 2), (2100, 12, 1)]
+    )
+    assert first == again and first.margin != other.margin
+    assert np.array_equal(longer.final_margins[:10], first.final_margins)
+
+
+def test_endless_rolling_is_scored_as_the_board_stands_and_counted():
+    match = play_match(always_roll, always_roll, 10, max_rolls=20)
+    assert (match.truncated, match.plain_margin, match.win_rate) == (10, 0, 0)
+
+
+def test_one_pair_claims_nothing():
+    match = play_match("greedy", "random", 1)
+    assert (match.games, match.low, match.high) == (2, -178, 178)
+
+
+def test_intervals_cover_an_exactly_known_margin_as_often_as_they_claim():
+    response = best_response("greedy", 2)
+    matches = [play_match(response, "greedy", 200, 2, seed) for seed in range(300)]
+    assert covers_as_claimed([match.low <= response.margin <= match.high for match in matches])
+    assert covers_as_claimed([match.plain_low <= response.margin <= match.plain_high for match in matches])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bot", ["random", "expert"])
+def test_intervals_cover_the_zero_margin_of_a_bot_against_itself(bot):
+    assert covers_as_claimed([(m := play_match(bot, bot, 40, seed=seed)).low <= 0 <= m.high for seed in range(500)])
+
+
+@pytest.mark.slow
+def test_intervals_cover_the_share_of_wins():
+    share = play_match("greedy", "random", 400_000, 6, 10**6, remove_luck=False).win_rate
+    matches = (play_match("greedy", "random", 200, 6, seed, remove_luck=False) for seed in range(500))
+    assert 0.93 <= np.mean([match.win_low <= share <= match.win_high for match in matches]) <= 0.985
+
+
+def test_luck_averages_zero():
+    luck = luck_of(next(play_pairs(load_bot(always_roll), load_bot("greedy"), 500, 6, 0, 200)))
+    assert luck.std() > 1 and stats.ttest_1samp(luck, 0).pvalue > 0.001
+
+
+def test_a_pairs_factor_does_not_depend_on_that_pair():
+    margins, luck = np.random.default_rng(0).normal(0, 10, (2, 50))
+    before = factors(margins + luck, luck)
+    margins[7], luck[7] = 100, -60
+    changed = ~np.isclose(factors(margins + luck, luck), before)
+    assert not changed[7] and changed.sum() == 49
+
+
+def test_taking_out_the_luck_saves_nine_games_in_ten_between_strong_bots_and_costs_weak_ones_nothing():
+    strong, weak = play_match("expert", "expert", 600), play_match("random", "random", 2000)
+    assert strong.final_margins.var() / (2 * strong.samples.var()) > 10
+    assert weak.high - weak.low <= weak.plain_high - weak.plain_low
+
+
+def test_a_precision_is_met_by_a_match_whose_length_was_fixed_beforehand():
+    match = play_match("greedy", "random", dice=4, precision=0.5)
+    assert 0.35 < (match.high - match.low) / 2 <= 0.5
+    assert match == play_match("greedy", "random", match.games, 4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"games": 0}, {"dice": 0}, {"seed": -1}, {"precision": 0}, {"precision": 0.001}, {"games": 10, "precision": 1}],
+)
+def test_a_bad_request_is_refused(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        play_match("random", "random", **options)
+
+
+def test_a_failed_match_leaves_no_file(tmp_path):
+    with pytest.raises(InputError, match="budget"):
+        play_match("perfect", "random", save=tmp_path / "games.jsonl")
+    assert not list(tmp_path.iterdir())
+
+
+def test_two_bots_are_rated_by_their_match():
+    result = play_tournament(["random"], 400, 6, anchor="greedy")
+    [match], (anchor, rating) = result.matches, result.ratings
+    share = (match.win_rate * 400 + match.draws / 2 + 0.5) / 401
+    assert (anchor.bot, anchor.points, anchor.elo_high) == ("greedy-v1", 0, 0)
+    assert (rating.points, rating.elo) == pytest.approx((match.margin, 400 * np.log10(share / (1 - share))))
+    assert (rating.points_low, rating.points_high) == pytest.approx((match.low, match.high), abs=0.3)
+
+
+def test_a_bot_that_wins_every_game_gets_a_finite_rating():
+    result = play_tournament(["random", first_legal, "random"], 20)
+    assert next(match.win_rate for match in result.matches if match.opponent == "expert-v1") == 0
+    assert result.ratings[0].bot == "expert-v1" and len({rating.bot for rating in result.ratings}) == 4
+    for rating in result.ratings[1:]:
+        assert -4000 < rating.elo_low < rating.elo < rating.elo_high < 0

@@ -1,0 +1,165 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from rj_env import Bot, InputError, Pool, Position, Team, load_bot, play_match, solve
+from rj_env.arena.regret import endgame_regret, read_endgames
+from rj_env.bots import LADDER, PolicyBot, ValueBot, search
+from rj_env.bots.ladder import expert_network
+from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
+from rj_env.game import arrays, tree
+from tests.positions import DATA, EMPTY_BOARD, EXAMPLE, always_roll, data, first_legal, played
+
+
+def layers(*widths):
+    random = np.random.default_rng(0)
+    return [(random.normal(0, 0.2, (b, a)), random.normal(0, 0.2, b)) for a, b in itertools.pairwise(widths)]
+
+
+def test_random_is_uniform_over_the_legal_actions_and_follows_its_seed():
+    positions = arrays.pack([EXAMPLE] * 20_000)
+    actions, counts = np.unique(load_bot("random", 1).act(positions), return_counts=True)
+    assert actions.tolist() == Position.parse(EXAMPLE).legal_actions() and stats.chisquare(counts).pvalue > 0.001
+    first, again, other = (load_bot("random", seed).act(positions[:50]).tolist() for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_greedy_counts_the_bonus_and_breaks_ties_at_random():
+    greedy = load_bot("greedy")
+    assert greedy.choose("-,-,-,-,-,-/-,-,-,-,-,b 1/66 w") == 0
+    assert {greedy.choose("-,-,-,-,-,wb/-,-,-,-,-,bb 166/22 w") for _ in range(40)} == {17, 29}
+
+
+@pytest.mark.parametrize("name", LADDER[:-1])
+def test_each_rung_plays_legal_moves_with_every_number_of_dice(name):
+    positions = np.concatenate([played(1, dice)[:: 40 if name == "master" else 1] for dice in range(1, 25)])
+    assert arrays.masks(positions)[np.arange(len(positions)), load_bot(name).act(positions)].all()
+    assert load_bot(name.upper()).name == load_bot(f"{name}-v1").name == f"{name}-v1"
+
+
+def test_each_rung_beats_the_one_below():
+    for weaker, stronger in itertools.pairwise(LADDER[:5]):
+        assert play_match(stronger, weaker, 200).low > 0
+
+
+@pytest.mark.parametrize(("name", "margin"), [("novice", -30), ("club", -10)])
+def test_the_middle_rungs_stand_where_they_should(name, margin):
+    assert play_match(name, "expert", 600).margin == pytest.approx(margin, abs=2.5)
+
+
+@pytest.mark.parametrize(("name", "most"), [("expert", 0.12), pytest.param("master", 0.03, marks=pytest.mark.slow)])
+def test_strong_rungs_give_little_away_in_endgames_that_they_never_saw(name, most):
+    assert endgame_regret(load_bot(name), *read_endgames(DATA / "solved.jsonl"), "solved").regret <= most
+
+
+def test_a_value_bots_scores_are_final_margins():
+    endgame = data("solved.jsonl")[2]
+    exact = {int(action): value for action, value in endgame["actions"].items()}
+    assert load_bot("perfect").analyse(endgame["position"]) == pytest.approx(exact, abs=1e-3)
+    assert max(load_bot("expert").analyse(endgame["position"]).values()) == pytest.approx(endgame["value"], abs=2)
+    assert load_bot("expert@exact=7").analyse(endgame["position"]) == pytest.approx(
+        solve(endgame["position"]).actions, abs=1e-3
+    )
+
+
+def test_the_quick_look_ahead_equals_evaluating_each_next_position():
+    network = ValueNetwork(np.random.default_rng(0).normal(0, 0.2, (ROW_COUNT, 21)), layers(21, 35, 5, 1))
+    positions = np.concatenate([played(5, dice) for dice in (1, 12, 24)])
+    legal = arrays.masks(positions)
+    branches = tree.branches(positions, legal)
+    expected = np.where(legal, branches.averaged(-network.values(branches.children), len(positions)), -np.inf)
+    assert network.move_values(positions) == pytest.approx(expected, abs=1e-4)
+
+
+def test_search_without_pruning_is_plain_expectimax(monkeypatch):
+    def value(position, depth):
+        if position.is_over or depth == 0:
+            return float(expert_network().values(position.array[None])[0])
+        outcomes = (
+            [position.play(a, r) for r in (range(1, 7) if a >= 36 else [None])] for a in position.legal_actions()
+        )
+        return max(-np.mean([value(child, depth - 1) for child in children]) for children in outcomes)
+
+    monkeypatch.setattr(search, "_AT_ROOT", (48, 1000))
+    monkeypatch.setattr(search, "_BELOW", (48, 1000))
+    position = Position.parse("-,-,-,-,ww,wb/-,-,-,-,-,bbw 56/5 b")
+    assert max(load_bot("expert", depth=3, exact=0).analyse(position).values()) == pytest.approx(
+        value(position, 3), abs=1e-4
+    )
+
+
+def test_a_positions_scores_do_not_depend_on_its_batch():
+    positions = played(1, 12)
+    for bot in (ValueBot(expert_network(), 2, 0), PolicyBot(layers(112, 50, 48))):
+        assert np.array_equal(bot.scores(positions), np.concatenate([bot.scores(row[None]) for row in positions]))
+
+
+@pytest.mark.parametrize(("name", "function"), [("relu", lambda x: np.maximum(x, 0)), ("tanh", np.tanh)])
+def test_a_policy_computes_its_network_and_samples_only_when_asked(name, function):
+    (w1, b1), (w2, b2) = weights = layers(112, 37, 48)
+    bot, positions = PolicyBot(weights, name), played(2, 12)
+    logits = np.where(arrays.masks(positions), function(arrays.observe(positions) @ w1.T + b1) @ w2.T + b2, -np.inf)
+    assert bot.scores(positions) == pytest.approx(logits, abs=1e-4)
+    assert np.array_equal(bot.act(positions), logits.argmax(axis=1))
+    softmax = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    assert load_bot(bot, sample=True).probabilities(positions) == pytest.approx(softmax, abs=1e-5)
+    assert not bot.sample
+
+
+def test_a_team_plays_the_move_with_the_most_votes_and_a_tie_goes_to_its_first_member():
+    opening = f"{EMPTY_BOARD} 12/34 w"
+    assert Team([first_legal, always_roll, always_roll]).choose(opening) == 36
+    assert Team([first_legal, always_roll]).choose(opening) == 0
+    assert load_bot("expert+club").name == "expert-v1+club-v1"
+
+
+def test_a_users_callable_is_found_by_name():
+    assert load_bot("tests.positions:always_roll").choose(EXAMPLE) == 36
+
+
+def test_a_pool_mixes_the_newest_self_with_the_last_few():
+    pool = Pool(["greedy"], size=3, newest=0.6)
+    for index in range(6):
+        pool.add(load_bot("random").named(str(index)), keep=index < 5)
+    chances = {member.bot.name: chance for member, chance in pool.chances().items()}
+    assert chances == pytest.approx({"greedy-v1": 0.1, "2": 0.1, "3": 0.1, "4": 0.1, "5": 0.6})
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("exprt", "Did you mean 'expert'"),
+        ("expert-v9", "Unknown bot"),
+        ("", "Unknown bot"),
+        ("greedy@depth=2", "needs a value bot"),
+        ("expert@depth=99", "from 1 to 8"),
+        ("expert@dept=2", "Did you mean 'depth'"),
+        ("expert@sample", "needs a policy"),
+        ("no_such_module:policy", "Cannot import"),
+        ("tests.positions:nothing", "has no 'nothing'"),
+        (7, "is no bot"),
+    ],
+)
+def test_a_bad_name_is_refused_with_its_cause(source, cause):
+    with pytest.raises(InputError, match=cause):
+        load_bot(source)
+
+
+@pytest.mark.parametrize("answer", [[0], [99], [1.0], [1, 1], None, "1"])
+def test_a_policys_bad_answer_is_named(answer):
+    with pytest.raises(InputError, match="policy <lambda> returned a bad move"):
+        load_bot(lambda observations, masks: answer).choose(EXAMPLE)
+
+
+@pytest.mark.parametrize(
+    ("scores", "cause"), [(np.full((1, 48), np.nan), "NaN"), (np.zeros((1, 47)), "must be numbers")]
+)
+def test_a_subclasss_bad_scores_are_named(scores, cause):
+    class Broken(Bot):
+        def scores(self, positions):
+            return scores
+
+    with pytest.raises(InputError, match=cause):
+        Broken().choose(EXAMPLE)

@@ -1,0 +1,92 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from rj_env import play_match
+from rj_env.arena import read_games
+from tests.small_runs import SMALL
+
+
+def test_a_trained_folder_is_a_bot_that_is_placed_on_the_ladder(rj, tmp_path):
+    (tmp_path / "small.yaml").write_text(yaml.safe_dump(SMALL["td"]))
+    trained = rj("train", tmp_path / "small.yaml", "seed=1", "--out", tmp_path / "[red]run")
+    assert (trained.status, trained.out.strip()) == (0, str(tmp_path / "[red]run")) and "greedy-v1" in trained.err
+    scored = rj("eval", tmp_path / "[red]run", "--games", "1e2")
+    assert "[red]run" in scored.out and "above random-v1" in scored.out and "club-v1, expert-v1." in scored.out
+    assert rj("eval", f"{tmp_path / '[red]run'}@depth=2@exact=0", "random", "--games", 2).status == 0
+
+
+def test_eval_prints_what_play_match_gives_and_saves_every_game(rj, tmp_path):
+    ran = rj(
+        "eval",
+        "greedy",
+        "random",
+        "club",
+        "--games",
+        40,
+        "--dice",
+        5,
+        "--seed",
+        3,
+        "--json",
+        "--save",
+        tmp_path / "games",
+    )
+    assert json.loads(ran.out) == [play_match("greedy", name, 40, 5, 3).to_dict() for name in ("random", "club")]
+    assert len(list(read_games(tmp_path / "games"))) == 80
+    assert rj("eval", "greedy", "random", "--save", tmp_path / "games").status == 2
+
+
+def test_eval_measures_against_perfect_play(rj):
+    measured = json.loads(
+        rj("eval", "perfect", "--regret", "--exploitability", "--dice", 2, "--games", 20, "--json").out
+    )
+    assert (measured["regret"]["regret"], measured["exploitability"], measured["matches"]) == (0, 0, [])
+    listed = rj("eval", "greedy", "--worst", 2).out
+    assert "Endgame regret on endgames-v1" in listed and listed.count("/") == 4
+
+
+def test_solve(rj):
+    assert json.loads(rj("solve", "--dice", 2, "--json").out)["value"] == pytest.approx(13.00893, abs=1e-5)
+    assert "0.99425" in rj("solve", "--dice", 3, "--objective", "win").out
+
+
+def test_tournament(rj):
+    arguments = "tournament", "random", "greedy", "--games", 20
+    assert [each["bot"] for each in json.loads(rj(*arguments, "--json").out)["ratings"]] == [
+        "expert-v1",
+        "greedy-v1",
+        "random-v1",
+    ]
+    assert rj(*arguments).out.count("±") == 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("eval gredy", "Did you mean 'greedy'"),
+        ("eval greedy --dice 25", "from 1 to 24"),
+        ("eval greedy --games 1.5", "not a whole number"),
+        ("eval missing.zip", "missing"),
+        ("eval perfect", "memory budget"),
+        ("solve --dice 9", "GB"),
+        ("solve --dice 5 --memory-gb 0.01", "budget is 0.01 GB"),
+        ("train quickstrat --out run", "Did you mean 'quickstart'"),
+        ("train quickstart step=5 --out run", "Did you mean 'steps'"),
+        ("tournament expert", "2 to 64 bots"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(rj, arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ran = rj(*arguments.split())
+    assert (ran.status, ran.out) == (2, "") and cause in ran.err and not list(tmp_path.iterdir())
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys, rj_training.cli as cli; cli.build_app(); print({'numpy', 'torch', 'numba'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

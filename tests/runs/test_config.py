@@ -1,0 +1,104 @@
+import pytest
+
+from rj_env import InputError
+from rj_training.algorithms import prepare
+from rj_training.runs import config
+
+CLEAN = """algorithm: ppo
+steps: 1000000
+learning_rate: 0.001
+hidden: [64, 32]
+reward: dense
+pool:
+  size: 4
+  focus: 2
+"""
+
+
+@pytest.fixture
+def settings(tmp_path):
+    def read(content, *overrides):
+        (tmp_path / "run.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return prepare(config.read(tmp_path / "run.yaml", overrides))[0]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.encode("utf-16"),
+        ("# café\n" + CLEAN).encode("cp1252"),
+        CLEAN.replace("1000000", "1e6").replace("0.001", "1e-3"),
+        CLEAN.replace("1000000", "1_000_000").replace("0.001", "'.001'"),
+        CLEAN.upper(),
+        CLEAN.replace("\n", "  \n\n").replace(": ", " :\t"),
+        CLEAN.replace("\n  ", "\n\t"),
+        CLEAN.replace("pool:\n  size: 4\n  focus", "pool.size: 04\npool.focus").replace(
+            "learning_rate", "learning-rate"
+        ),
+        CLEAN.replace("[64, 32]", "\n  - 64\n  - 32").replace("  focus: 2", "  <<: {focus: 2, size: 9}"),
+        "---\n" + CLEAN.replace("[64, 32]", "64, 32").replace("dense", "\u201cdense\u201d"),
+    ],
+)
+def test_a_config_as_people_save_it_reads_like_a_clean_one(settings, typed):
+    assert settings(typed) == settings(CLEAN)
+
+
+def test_overrides_change_one_key_each(settings):
+    changed = settings(
+        CLEAN, "Steps = 2e3", "pool.size=1", "hidden=[8,8]", "pool.fixed=greedy,club", "curves.opponents="
+    )
+    assert (changed.steps, changed.hidden, changed.curves.opponents) == (2000, [8, 8], [])
+    assert (changed.pool.size, changed.pool.focus, changed.pool.fixed) == (1, 2, ["greedy", "club"])
+
+
+BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{b}: &{b} [{f'*{a}, ' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("learning_rat: 1", "Unknown key 'learning_rat'. Did you mean 'learning_rate'"),
+        ("size: 1", "Did you mean 'pool.size'"),
+        ("pool:\n  sise: 1", "Did you mean 'pool.size'"),
+        ("seed: 1\nSeed: 2", "'seed' is repeated in the config .*line 2"),
+        ("pool:\n  size: 1\npool.size: 2", "'size' is repeated"),
+        ("algorithm: pp0", "Did you mean 'ppo'"),
+        ("steps: 1.5", "steps is 1.5"),
+        ("steps: 1,000", "steps is '1,000', but must be a number"),
+        ("steps: 1e999999999", "ordinary size"),
+        ("learning_rate: .nan", "learning_rate"),
+        ("dice: 25", "dice is '25', but must be less than or equal to 24"),
+        ("games: 65536\nrollout_steps: 1000", "at most 4,194,304"),
+        ("pool: 3", "section"),
+        ("version: 2", "newer"),
+        ("", "key: value"),
+        ("steps=5", "key: value"),
+        ("steps: [1", "line 1"),
+        ("steps: !!python/object/apply:os.getcwd []", "steps is"),
+        ("a: " + "[" * 5000, "deeper than 16"),
+        ("a: &a [*a]", "deeper than 16"),
+        (BOMB, "more than 10,000 values"),
+        ("#" * 100_001, "limit of 0.1 MB"),
+        (b"\0\1\2", "not text"),
+    ],
+    ids=range(23),
+)
+def test_a_bad_config_is_refused_with_its_cause(settings, content, cause):
+    with pytest.raises(InputError, match=cause):
+        settings(content)
+
+
+@pytest.mark.parametrize(("overrides", "cause"), [(["steps"], "key=value"), (["seed=1", "seed=2"], "repeated")])
+def test_a_bad_override_is_refused(settings, overrides, cause):
+    with pytest.raises(InputError, match=cause):
+        settings(CLEAN, *overrides)
+
+
+@pytest.mark.parametrize("name", ["quickstart", "ppo", "dqn", "td", "expert", "exploiter"])
+def test_each_preset_is_valid(name):
+    assert prepare(config.read(name))[0].steps > 10**5

@@ -1,0 +1,173 @@
+import errno
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from rj_env import InputError, load_bot, play_match
+from rj_training.algorithms import train
+from rj_training.runs.curves import read_curves
+from rj_training.runs.progress import DivergedError
+from rj_training.runs.training import Stopped
+from tests.positions import EXAMPLE
+from tests.small_runs import SMALL, stop_at
+
+
+def outcome(folder):
+    """All that a run ends with, but for its timings."""
+    return (folder / "bot.safetensors").read_bytes(), [point | {"seconds": 0} for point in read_curves(folder)]
+
+
+def board_steps(folder):
+    return [event.step for event in EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("margin/greedy-v1")]
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["algorithm=ppo", "steps=5e4"],
+        ["algorithm=dqn", "steps=3e4"],
+        ["algorithm=td", "steps=3e4", "hidden=32,16", "round_steps=2048"],
+    ],
+)
+def test_a_short_real_run_beats_random(overrides, tmp_path):
+    train({"curves": {"opponents": []}}, tmp_path, overrides)
+    assert play_match(tmp_path, "random", 400).low > 20
+
+
+def test_a_run_folder_says_how_it_was_made(tmp_path):
+    bot = train(SMALL["ppo"], tmp_path / "first", ["seed=3"])
+    start = json.loads((tmp_path / "first" / "run.json").read_text())["starts"][0]
+    assert start["versions"]["torch"].startswith(torch.__version__[:3]) and start["command"][1:] == sys.argv[1:]
+    assert (
+        board_steps(tmp_path / "first")
+        == [point["steps"] for point in read_curves(tmp_path / "first")]
+        == [0, 128, 256, 384]
+    )
+    assert load_bot(tmp_path / "first").analyse(EXAMPLE) == bot.analyse(EXAMPLE)
+
+    train(tmp_path / "first" / "config.yaml", tmp_path / "again")
+    train(tmp_path / "first" / "config.yaml", tmp_path / "other", ["seed=4"])
+    assert outcome(tmp_path / "again") == outcome(tmp_path / "first")
+    assert load_bot(tmp_path / "other").analyse(EXAMPLE) != bot.analyse(EXAMPLE)
+
+
+@pytest.mark.parametrize("algorithm", SMALL)
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(algorithm, tmp_path):
+    train(SMALL[algorithm], tmp_path / "whole")
+    for step in (0, 128, 256):
+        with pytest.raises(KeyboardInterrupt):
+            train(SMALL[algorithm], tmp_path / "broken", resume=True, watch=stop_at(step))
+    for _ in range(2):  # resuming a finished run changes nothing
+        train(SMALL[algorithm], tmp_path / "broken", resume=True)
+        assert outcome(tmp_path / "broken") == outcome(tmp_path / "whole")
+    assert board_steps(tmp_path / "broken") == board_steps(tmp_path / "whole")
+
+
+def test_a_run_is_never_overwritten_but_can_be_made_longer(tmp_path):
+    train(SMALL["td"], tmp_path / "run")
+    before = outcome(tmp_path / "run")
+    for folder, overrides, resume, cause in [
+        ("run", [], False, "already holds a run"),
+        ("run", ["dice=4"], True, r"dice \(3 then, 4 now\)"),
+        ("run", ["steps=64"], True, "has taken 384 steps"),
+        (".", [], True, "holds other files"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            train(SMALL["td"], tmp_path / folder, overrides, resume=resume)
+    assert outcome(tmp_path / "run") == before and [path.name for path in tmp_path.iterdir()] == ["run"]
+    train(SMALL["td"], tmp_path / "run", ["steps=512"], resume=True)
+    assert read_curves(tmp_path / "run")[-1]["steps"] == 512
+
+
+@pytest.mark.parametrize(
+    "override", ["device=tpu7", "curves.opponents=nobody", "pool.fixed=nobody", "pool.fixed=perfect"]
+)
+def test_a_run_that_cannot_start_leaves_nothing_in_the_way(override, tmp_path):
+    with pytest.raises(InputError):
+        train(SMALL["ppo"], tmp_path / "run", [override, "dice=12"])
+    train(SMALL["ppo"], tmp_path / "run")
+    assert len(read_curves(tmp_path / "run")) == 4
+
+
+def test_two_trainers_cannot_write_one_run(tmp_path):
+    def intrude(steps, total, point):
+        train(SMALL["td"], tmp_path, resume=True)
+
+    with pytest.raises(InputError, match="Another process"):
+        train(SMALL["td"], tmp_path, watch=intrude)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_run_with_a_checkpoint(number, tmp_path):
+    def send(steps, total, point):
+        if steps == 128:
+            signal.raise_signal(number)
+
+    with pytest.raises(Stopped, match="step 192"):
+        train(SMALL["td"], tmp_path, ["checkpoint_seconds=1000"], watch=send)
+    assert torch.load(tmp_path / "checkpoint.pt")["steps"] == 192
+
+
+@pytest.mark.parametrize("algorithm", SMALL)
+def test_divergence_stops_the_run_and_keeps_the_last_good_bot(algorithm, tmp_path):
+    with pytest.raises(DivergedError, match="last good bot, from step 0"):
+        train(SMALL[algorithm], tmp_path, ["learning_rate=1e30"])
+    assert np.isfinite(list(load_bot(tmp_path).analyse(EXAMPLE).values())).all()
+
+
+@pytest.mark.parametrize("algorithm", SMALL)
+def test_a_full_disk_leaves_the_last_checkpoint_whole(algorithm, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"checkpoint\.pt: No space"):
+        train(
+            SMALL[algorithm],
+            tmp_path / "run",
+            watch=lambda steps, *_: steps == 128 and patch.setattr(os, "fsync", full),
+        )
+    assert not list(tmp_path.rglob("*.partial"))
+    train(SMALL[algorithm], tmp_path / "run", resume=True)
+    train(SMALL[algorithm], tmp_path / "whole")
+    assert outcome(tmp_path / "run") == outcome(tmp_path / "whole")
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    train(SMALL["td"], tmp_path)
+    (tmp_path / "checkpoint.pt").write_bytes((tmp_path / "checkpoint.pt").read_bytes()[:999])
+    with pytest.raises(InputError, match="damaged"):
+        train(SMALL["td"], tmp_path, resume=True)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("algorithm", SMALL)
+def test_twenty_kills_at_random_moments_lose_nothing(algorithm, tmp_path):
+    config, folder, moments = tmp_path / "config.yaml", tmp_path / "killed", random.Random(0)
+    config.write_text(yaml.safe_dump(SMALL[algorithm] | {"steps": 32_000}))
+    reached = []
+    for kill in range(20):
+        command = [sys.executable, "-m", "rj_training.cli", "train", config, "--out", folder, "--resume"]
+        checkpoint = folder / "checkpoint.pt"
+        written = checkpoint.stat().st_mtime_ns if kill else 0
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and not (checkpoint.exists() and checkpoint.stat().st_mtime_ns > written):
+                time.sleep(0.01)
+            time.sleep(moments.uniform(0, 0.2))  # with a checkpoint each round, many kills come in mid-write
+            process.send_signal([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT][kill % 4])
+            assert "Traceback" not in process.communicate()[1] and process.returncode != 0
+        reached.append(torch.load(checkpoint)["steps"])
+    assert reached == sorted(reached) and reached[0] < reached[-1] < 32_000
+    train(config, folder, ["checkpoint_seconds=100"], resume=True)
+    train(config, tmp_path / "whole", ["checkpoint_seconds=100"])
+    assert outcome(folder) == outcome(tmp_path / "whole")

@@ -53,7 +53,7 @@ def checked_seed(seed: object) -> int:
 
 def real_number(name: str, value: object, low: float, high: float) -> float:
     """`value` as a float from `low` to `high`."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool) and low <= value and not high < value:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and value <= high and not value < low:
         return float(value)
     raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {quoted(value)}.")
 

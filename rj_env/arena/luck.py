@@ -27,7 +27,8 @@ def luck_of(games: Games) -> Samples:
     outcomes = [arrays.play(positions, actions, np.full(len(rolls), pips)) for pips in range(1, FACES + 1)]
     values = -np.stack([expert_network().values(after) for after in outcomes], axis=1).astype(np.float64)
     for_roller = values[np.arange(len(rolls)), moves.rolled[rolls] - 1] - values.mean(axis=1)
-    return np.bincount(moves.games[rolls], np.where(moves.by_first[rolls], for_roller, -for_roller), len(games.margins))
+    for_first = np.where(moves.by_first[rolls], for_roller, -for_roller)
+    return np.bincount(moves.games[rolls], for_first, len(games.margins)).astype(np.float64)
 
 
 def factors(margins: Samples, luck: Samples) -> Samples:

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 from dataclasses import dataclass, field, fields
 from typing import IO, Any
 
@@ -81,7 +82,7 @@ def play_match(
     if precision is not None and games is not None:
         raise InputError("Give either games or precision, not both.")
     with contextlib.ExitStack() as stack:
-        file: Any = save if save is None or hasattr(save, "write") else stack.enter_context(replacing(save))  # type: ignore[arg-type]
+        file = stack.enter_context(replacing(save)) if isinstance(save, str | os.PathLike) else save
         if precision is None:
             pairs = pairs_for(DEFAULT_GAMES if games is None else games)
         else:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -84,14 +84,14 @@ def measure_regret(
     for played in play_pairs(player, PerfectBot(memory_gb), pairs, dice, seed, DEFAULT_MAX_ROLLS, progress):
         positions, which = played.moves.positions[played.moves.by_first], played.moves.games[played.moves.by_first]
         rows, found = _judge(player, positions, solutions.move_values(positions, "margin", memory_gb), worst)
-        totals.append(
-            np.stack([np.bincount(which // 2, column, len(played.margins) // 2) for column in rows.T], axis=1)
-        )
+        totals.append(np.zeros((len(played.margins) // 2, rows.shape[1])))
+        np.add.at(totals[-1], which // 2, rows)
         mistakes += found
     by_pair = np.concatenate(totals)  # the two games of a pair share an opening, so they are resampled together
-    figures, resampled = _summary(by_pair, mistakes, worst)
+    regret, resampled = _summary(player, "own games", dice, by_pair, mistakes, worst)
     low, high = intervals.percentiles(resampled[:, 0] / 2).tolist()
-    return Regret(player.name, "own games", dice, *figures, 2 * pairs, seed, float(by_pair[:, 0].mean() / 2), low, high)
+    per_game = float(by_pair[:, 0].mean() / 2)
+    return replace(regret, games=2 * pairs, seed=seed, per_game=per_game, per_game_low=low, per_game_high=high)
 
 
 def endgame_regret(
@@ -105,7 +105,7 @@ def endgame_regret(
         mistakes += found
         if progress:
             progress((start + len(rows)) / len(positions))
-    return Regret(bot.name, name, DEFAULT_DICE, *_summary(np.concatenate(totals), mistakes, worst)[0])
+    return _summary(bot, name, DEFAULT_DICE, np.concatenate(totals), mistakes, worst)[0]
 
 
 @functools.cache
@@ -129,19 +129,21 @@ def _judge(bot: Bot, positions: Bytes, values: Values, worst: int) -> tuple[Valu
     for row in np.argsort(-cost, kind="stable")[: np.count_nonzero(cost)]:
         if len(mistakes) == worst:
             break
-        mistakes[
-            Mistake(str(Position(positions[row])), int(played[row]), int(values[row].argmax()), float(cost[row]))
-        ] = None
+        mistake = Mistake(str(Position(positions[row])), int(played[row]), int(values[row].argmax()), float(cost[row]))
+        mistakes[mistake] = None
     columns = (chances * losses).sum(axis=1), (chances * (losses == 0)).sum(axis=1), np.ones(len(positions))
     return np.stack(columns, axis=1), list(mistakes)
 
 
-def _summary(totals: Values, mistakes: list[Mistake], worst: int) -> tuple[tuple[Any, ...], Values]:
-    """`Regret`'s fields from `decisions` to `worst`, and the resampled means of `totals`."""
+def _summary(
+    bot: Bot, source: str, dice: int, totals: Values, mistakes: list[Mistake], worst: int
+) -> tuple[Regret, Values]:
+    """The figures for each decision, and the resampled means of `totals`."""
     if len(totals) < 2:
         raise InputError("An interval for regret needs at least 4 games.")
     loss, best, decisions = totals.sum(axis=0).tolist()
     resampled = intervals.resampled_means(totals, np.random.default_rng(0))
     low, high = intervals.percentiles(resampled[:, 0] / resampled[:, 2]).tolist()
     listed = tuple(sorted(dict.fromkeys(mistakes), key=lambda mistake: -mistake.loss)[:worst])
-    return (round(decisions), loss / decisions, low, high, best / decisions, listed), resampled
+    regret = Regret(bot.name, source, dice, round(decisions), loss / decisions, low, high, best / decisions, listed)
+    return regret, resampled

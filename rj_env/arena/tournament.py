@@ -67,12 +67,16 @@ def play_tournament(
     if pairs_for(games) < 2:
         raise InputError("Intervals for ratings need at least 4 games a match.")
     pairings = list(itertools.combinations(range(len(players)), 2))
-    matches, design = [], np.zeros((len(pairings), len(players)))
+    design = np.zeros((len(pairings), len(players)))
+    matches: list[Match] = []
+
+    def report(share: float) -> None:
+        if progress:
+            progress((len(matches) + share) / len(pairings))
+
     for index, (first, second) in enumerate(pairings):
-        report = progress and (lambda share, index=index: progress((index + share) / len(pairings)))
-        matches.append(
-            play_match(players[first], players[second], games, dice, derived_seed(seed, index), progress=report)
-        )
+        match_seed = derived_seed(seed, index)
+        matches.append(play_match(players[first], players[second], games, dice, match_seed, progress=report))
         design[index, [first, second]] = 1, -1
     design[:, anchored] = 0
 

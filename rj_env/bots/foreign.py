@@ -82,7 +82,7 @@ def saw_normalised(model: Any) -> bool:
 
 def normaliser_of(model: Any, given: Any = None) -> Any:
     """The `VecNormalize` whose observations an SB3 model was trained on, or None if it saw raw ones."""
-    normaliser = getattr(model, "_vec_normalize_env", None) if given is None else given
+    normaliser: Any = getattr(model, "_vec_normalize_env", None) if given is None else given
     # A new environment wipes the model's last observation, but not the raw copy that it keeps behind VecNormalize.
     moved = getattr(model, "_last_original_obs", None) is not None and model._last_obs is None
     rescales = normaliser is not None and normaliser.norm_obs

@@ -51,7 +51,7 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
         render_mode: str | None = None,
     ) -> None:
         self.observation_space = spaces.observation_space()
-        self.action_space = spaces.action_space()  # type: ignore[assignment]
+        self.action_space = spaces.action_space()
         self.render_mode = spaces.checked_render_mode(render_mode)
         self._seating = Seating(opponent)
         self._batch = Batch(

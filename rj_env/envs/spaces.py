@@ -1,5 +1,7 @@
 """The spaces and render settings that the environments share."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -10,7 +12,7 @@ RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 2
 
 
-def observation_space() -> spaces.Box:
+def observation_space() -> spaces.Box[Any]:
     return spaces.Box(observation.LOW, observation.HIGH, (observation.SIZE,), np.float32)
 
 

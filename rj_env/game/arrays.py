@@ -55,7 +55,7 @@ def movers(positions: Bytes) -> Ints:
 
 def is_over(positions: Bytes) -> Flags:
     """Whether each game has ended, [n]."""
-    return ~checked(positions)[:, LEFT : LEFT + 2].all(axis=1)
+    return checked(positions)[:, LEFT : LEFT + 2].min(axis=1) == 0
 
 
 def loose_dice(positions: Bytes) -> Ints:
@@ -119,7 +119,7 @@ def checked(positions: Bytes) -> Bytes:
     """`positions` in the form that compiled code can trust."""
     if not (isinstance(positions, np.ndarray) and positions.dtype == np.int8 and positions.shape[1:] == (SIZE,)):
         raise InputError(f"Positions must be an int8 array [n, {SIZE}]. Make one with rj_env.game.arrays.pack.")
-    positions = np.require(positions, requirements="CWE")
+    positions = np.require(positions, requirements=["C", "W", "E"])
     if (row := first_invalid(positions)) >= 0:
         raise InputError(f"Row {row} of the array is not a position. Make positions with rj_env.game.arrays.pack.")
     return positions
@@ -133,7 +133,7 @@ def integers(name: str, values: ArrayLike, count: int) -> Ints:
         raise InputError(f"{name} must be {count:,} integers, but it is not an array: {error}") from None
     if array.shape != (count,) or (array.dtype.kind not in "iu" and count):
         raise InputError(f"{name} must be integers of shape ({count},), not {array.dtype} of shape {array.shape}.")
-    return np.require(array, np.int64, "CAW")
+    return np.require(array, np.int64, ["C", "A", "W"])
 
 
 def legal_actions(positions: Bytes, actions: ArrayLike) -> Ints:

@@ -79,11 +79,8 @@ class Batch:
         if dice == 1 and seat == "second":
             raise InputError("With one die a side, the second seat may never get to move. Use another seat.")
         setup = self.setup[0]
-        setup["dice"], setup["max_rolls"], setup["seat"] = (
-            dice,
-            checked_max_rolls(max_rolls),
-            stepping.SEATS.index(seat),
-        )
+        setup["dice"], setup["seat"] = dice, stepping.SEATS.index(seat)
+        setup["max_rolls"] = checked_max_rolls(max_rolls)
         setup["reward"] = stepping.REWARDS.index(one_of("reward", reward, stepping.REWARDS))
         setup["two_seats"], setup["same_step"], setup["thresholds"] = opponents is None, same_step, 1
 

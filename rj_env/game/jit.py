@@ -44,7 +44,7 @@ def _jit(function: Function, **options: Any) -> Function:
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE or "")
     try:
-        return numba.njit(cache=_CACHE is not None, **_OPTIONS, **options)(function)  # type: ignore[return-value]
+        return numba.njit(cache=_CACHE is not None, **_OPTIONS, **options)(function)
     finally:
         config.CACHE_DIR = usual
 

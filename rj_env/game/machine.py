@@ -9,14 +9,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from rj_env.game.jit import inlined
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+# What this decorates is called without its first argument, and with values in place of their types.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class Lanes(types.Type):
@@ -132,7 +135,8 @@ def store_bits(_: Any, array: Any, offset: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 16)
         flags = builder.bitcast(builder.trunc(arguments[2], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
-        builder.store(builder.zext(flags, vector), _address(context, builder, array, *arguments[:2], vector), align=1)
+        address = _address(context, builder, array, arguments[0], arguments[1], vector)
+        builder.store(builder.zext(flags, vector), address, align=1)
 
     return (types.void(array, types.intp, types.int64), generate) if _holds(array, types.int8) else None
 

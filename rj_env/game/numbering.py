@@ -35,7 +35,8 @@ class Numbering:
         return self._look_up(positions, adding=False)
 
     def _look_up(self, positions: Bytes, adding: bool) -> Ints:
-        numbers, words = np.empty(len(positions), np.int64), np.require(positions, requirements="CW").view(np.int64)
+        words = np.require(positions, requirements=["C", "W"]).view(np.int64)
+        numbers = np.empty(len(positions), np.int64)
         self._count = _look_up(self._rows, self._slots, self._count, words, adding, numbers)
         return numbers
 

@@ -95,8 +95,8 @@ def _best_exits(
                     here, there = grown[side][rest, face] * step, replies + rest * next_step
                     for other in range(others):
                         value = gain if start == GAME_OVER else gain - table[np.uint64(there + other * next_other_step)]
-                        state = np.uint64(here + other * other_step)
-                        out[state] = max(out[state], value)
+                        at = np.uint64(here + other * other_step)
+                        out[at] = max(out[at], value)
 
 
 @compiled

@@ -56,9 +56,7 @@ def move_values(
     """The mover's exact value of each move, [n, 48]; -inf if illegal."""
     values = np.full((len(positions), ACTIONS), -np.inf)
     rows = np.flatnonzero(~arrays.is_over(positions))
-    rows = rows[
-        np.argsort(-arrays.loose_dice(positions[rows]), kind="stable")
-    ]  # a large table may cover the small ones
+    rows = rows[np.argsort(-arrays.loose_dice(positions[rows]), kind="stable")]  # a large table may cover small ones
     with _lock:
         untried = [table for table in _kept if table.objective == objective]
         while len(rows):

@@ -69,7 +69,8 @@ class MaskedQNetwork(QNetwork):
 
 class MaskedPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
-        arguments = self._update_features_extractor(self.net_args) | {"features_dim": observation.SIZE}
+        arguments = self._update_features_extractor(self.net_args)
+        arguments["features_dim"] = observation.SIZE
         return MaskedQNetwork(**arguments).to(self.device)
 
 

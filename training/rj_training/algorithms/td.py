@@ -79,7 +79,8 @@ class Network(nn.Module):
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = Network(settings.hidden).to(settings.device)
     optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
-    steps, curves = 0, {}
+    steps = 0
+    curves: dict[str, float] = {}
     if state:
         steps = state["steps"]
         network.load_state_dict(state["network"])

@@ -34,7 +34,7 @@ class RoughJusticeVecEnv(VecEnv):
         self._actions: Any = None
         self.render_mode = spaces.checked_render_mode(render_mode)
         super().__init__(self._batch.count, spaces.observation_space(), spaces.action_space())
-        self.metadata["render_fps"] = spaces.RENDER_FPS
+        self.metadata: dict[str, Any] = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS}
 
     def reset(self) -> Floats:
         starts = {options.get("position") for options in self._options}

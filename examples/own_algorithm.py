@@ -7,14 +7,15 @@ import gymnasium as gym
 import numpy as np
 from scipy.special import softmax
 
+from rj_env.bots import PolicyBot
 from rj_training import runs
 
 
 class Settings(runs.Settings):
     """The config's keys, beside `steps`, `seed` and `dice`."""
 
-    games: int = 128
-    rollout_steps: int = 16
+    games: runs.Whole = 128  # an int that may be written 1e3
+    rollout_steps: runs.Whole = 16
     learning_rate: float = 1.0
     gamma: float = 0.9
 
@@ -32,19 +33,14 @@ def train(settings, state):
     observations, info = envs.reset(seed=int(random.integers(2**62)))
     weights = np.zeros((envs.single_observation_space.shape[0], envs.single_action_space.n))
 
-    def logits(observations, masks):
-        return np.where(masks, observations @ weights, -np.inf)
-
-    def bot(observations, masks):
-        return logits(observations, masks).argmax(axis=1)
-
     steps = 0
     while True:
+        bot = PolicyBot([(weights.T, np.zeros(weights.shape[1]))])  # or any function (observations, masks) -> actions
         yield runs.Progress(steps, bot)  # the run ends here once the steps reach settings.steps
 
         rollout = []
         for _ in range(settings.rollout_steps):
-            scores = logits(observations, info["action_mask"])
+            scores = np.where(info["action_mask"], observations @ weights, -np.inf)
             actions = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)  # a draw from the softmax
             slopes = np.eye(scores.shape[1])[actions] - softmax(scores, axis=1)  # of the action's log-probability
             following, rewards, terminated, truncated, info = envs.step(actions)

@@ -4,6 +4,7 @@ import difflib
 import numbers
 import reprlib
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -34,6 +35,11 @@ def one_of(name: str, value: object, known: Iterable[str]) -> str:
     if isinstance(value, str) and value.strip().lower() in known:
         return value.strip().lower()
     raise InputError(f"Unknown {name} {quoted(value)}. {suggestion(value, known)}")
+
+
+def one_or_many(items: Any) -> list[Any]:
+    """A list of the items, or of the one item that stands in place of them."""
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

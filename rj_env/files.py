@@ -78,6 +78,8 @@ def numbered_lines(path: PathLike, what: str, limit: int) -> Iterator[tuple[int,
 def replacing(path: PathLike) -> Iterator[IO[Any]]:
     """A binary file that takes the place of `path` once all of it is on disk. After a failure `path` is as it was."""
     path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
     partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
@@ -86,6 +88,8 @@ def replacing(path: PathLike) -> Iterator[IO[Any]]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
+        if error.filename not in (None, str(partial)):  # the caller's trouble with some other file
+            raise
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from None
     finally:
         with contextlib.suppress(OSError):

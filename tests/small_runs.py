@@ -6,7 +6,7 @@ COMMON = {
     "checkpoint_seconds": 0,
     "curves": {"opponents": ["greedy"], "games": 8, "points": 3},
 }
-SELF_PLAY = {"games": 8, "pool": {"size": 2, "keep_every": 64, "focus": 1, "fixed": ["greedy"]}}
+SELF_PLAY = {"parallel_games": 8, "pool": {"size": 2, "keep_every": 64, "focus": 1, "fixed": ["greedy"]}}
 SMALL = {
     "ppo": COMMON | SELF_PLAY | {"algorithm": "ppo", "steps": 384, "rollout_steps": 8, "batch_size": 32},
     "dqn": COMMON

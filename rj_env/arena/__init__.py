@@ -1,6 +1,6 @@
 """Measuring bots: matches, tournaments, regret and exploitability."""
 
-from rj_env.arena.best_response import BestResponse, best_response
+from rj_env.arena.exploitability import BestResponse, best_response
 from rj_env.arena.match import Match, play_match
 from rj_env.arena.records import SavedGame, read_games
 from rj_env.arena.regret import Mistake, Regret, measure_regret

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from rj_env.game.rules import MAX_MARGIN
 
@@ -38,6 +38,7 @@ def resampled_means(samples: NDArray[np.float64], random: np.random.Generator) -
     )
 
 
-def percentiles(estimates: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The low and the high end, along the first axis."""
-    return np.percentile(estimates, [2.5, 97.5], axis=0)
+def percentiles(estimates: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+    """The low and the high end along the first axis, widened for `count` samples as Student's interval is."""
+    tail = float(ndtr(stdtrit(count - 1, 0.025) * (count / (count - 1)) ** 0.5))
+    return np.quantile(estimates, [tail, 1 - tail], axis=0)

@@ -1,6 +1,7 @@
 """A match between two bots, and what it shows."""
 
 import contextlib
+import io
 import math
 import os
 from dataclasses import dataclass, field, fields
@@ -33,6 +34,7 @@ class Match:
     games: int
     dice: int
     seed: int
+    max_rolls: int
     margin: float  # the mean final margin, with the luck taken out
     low: float
     high: float
@@ -56,7 +58,7 @@ class Match:
         return (
             f"{self.bot} against {self.opponent}: {self.margin:+.2f} points a game "
             f"(95% interval {self.low:+.2f} to {self.high:+.2f}), {self.win_rate:.1%} wins in {self.games:,} games"
-        )
+        ) + (f", {self.truncated:,} of them truncated" if self.truncated else "")
 
 
 def play_match(
@@ -81,6 +83,8 @@ def play_match(
     dice, seed, max_rolls = checked_dice(dice), checked_seed(seed), checked_max_rolls(max_rolls)
     if precision is not None and games is not None:
         raise InputError("Give either games or precision, not both.")
+    if isinstance(save, io.TextIOBase):
+        raise InputError('save takes a path, or a file that was opened with "wb".')
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(replacing(save)) if isinstance(save, str | os.PathLike) else save
         if precision is None:
@@ -105,6 +109,7 @@ def play_match(
         finals.size,
         dice,
         seed,
+        max_rolls,
         *intervals.mean_margin(samples),
         *intervals.mean_margin(plain),
         *intervals.share_in_pairs(finals > 0),

@@ -26,6 +26,8 @@ Values = NDArray[np.float64]
 ENDGAMES = "endgames-v1"
 _SHIPPED = Path(__file__).with_name(f"{ENDGAMES}.jsonl")
 NEGLIGIBLE = 1e-3  # a move this close to the best is a best move
+ENOUGH_MISTAKES = 20
+_SMALL_GAME = 6  # dice; a budget too small for such a game is refused, so that it never changes the measure
 _AT_ONCE = 250  # endgames
 
 
@@ -49,6 +51,7 @@ class Regret:
     low: float
     high: float
     best_share: float
+    few_mistakes: bool  # under 20 endgames or pairs of games held one, so the intervals may be far too narrow
     worst: tuple[Mistake, ...]
     games: int | None = None  # the rest is for own games only
     seed: int | None = None
@@ -71,13 +74,13 @@ def measure_regret(
     memory_gb: float = solutions.DEFAULT_MEMORY_GB,
     progress: Progress | None = None,
 ) -> Regret:
-    """Regret in `games` of the bot's own against `perfect`, if the whole game can be solved within `memory_gb`.
+    """Regret in `games` of the bot's own against `perfect`, for up to 6 dice, or more if they fit in `memory_gb`.
 
-    Otherwise it is the regret on the shipped endgames of 12-dice games. `worst` is how many mistakes to list.
+    For a larger game it is the regret on the shipped endgames of 12-dice games. `worst` is how many mistakes to list.
     """
     player, pairs, dice, seed = load_bot(bot, seed), pairs_for(games), checked_dice(dice), checked_seed(seed)
     worst = whole_number("worst", worst, 0, 10_000)
-    if not solutions.fits(Position.opening(dice).array, "margin", memory_gb):
+    if not solutions.fits(Position.opening(dice).array, "margin", memory_gb) and dice > _SMALL_GAME:
         return endgame_regret(player, *read_endgames(), ENDGAMES, worst, progress)
 
     totals, mistakes = [], []
@@ -89,7 +92,7 @@ def measure_regret(
         mistakes += found
     by_pair = np.concatenate(totals)  # the two games of a pair share an opening, so they are resampled together
     regret, resampled = _summary(player, "own games", dice, by_pair, mistakes, worst)
-    low, high = intervals.percentiles(resampled[:, 0] / 2).tolist()
+    low, high = intervals.percentiles(resampled[:, 0] / 2, pairs).tolist()
     per_game = float(by_pair[:, 0].mean() / 2)
     return replace(regret, games=2 * pairs, seed=seed, per_game=per_game, per_game_low=low, per_game_high=high)
 
@@ -120,7 +123,7 @@ def read_endgames(path: Path = _SHIPPED) -> tuple[Bytes, Values]:
 
 def _judge(bot: Bot, positions: Bytes, values: Values, worst: int) -> tuple[Values, list[Mistake]]:
     """For each decision its loss, its chance of being a best move, and 1; and the worst mistakes."""
-    chances = bot.policy(positions)
+    chances = bot.checked_probabilities(positions)
     losses = np.where(values > -np.inf, values.max(axis=1, keepdims=True) - values, 0)
     losses[losses < NEGLIGIBLE] = 0
     played = (chances * losses).argmax(axis=1)
@@ -143,7 +146,8 @@ def _summary(
         raise InputError("An interval for regret needs at least 4 games.")
     loss, best, decisions = totals.sum(axis=0).tolist()
     resampled = intervals.resampled_means(totals, np.random.default_rng(0))
-    low, high = intervals.percentiles(resampled[:, 0] / resampled[:, 2]).tolist()
+    low, high = intervals.percentiles(resampled[:, 0] / resampled[:, 2], len(totals)).tolist()
     listed = tuple(sorted(dict.fromkeys(mistakes), key=lambda mistake: -mistake.loss)[:worst])
-    regret = Regret(bot.name, source, dice, round(decisions), loss / decisions, low, high, best / decisions, listed)
-    return regret, resampled
+    few = bool(np.count_nonzero(totals[:, 0]) < ENOUGH_MISTAKES)
+    figures = round(decisions), loss / decisions, low, high, best / decisions
+    return Regret(bot.name, source, dice, *figures, few, listed), resampled

@@ -1,6 +1,7 @@
 """A round robin, and ratings from it."""
 
 import itertools
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from rj_env.arena import intervals
 from rj_env.arena.match import RESULT_VERSION, Match, play_match
 from rj_env.arena.pairs import DEFAULT_GAMES, Progress, pairs_for
 from rj_env.bots import Bot, BotLike, load_bot
-from rj_env.errors import InputError, checked_seed
+from rj_env.errors import InputError, checked_seed, one_or_many
 from rj_env.game.chance import derived_seed
 from rj_env.game.rules import DEFAULT_DICE
 
@@ -25,7 +26,10 @@ _ELO = 400 / np.log(10)
 
 @dataclass(frozen=True)
 class Rating:
-    """In points of margin and in Elo, each with a 95% interval, and each relative to the anchor."""
+    """In points of margin and in Elo, each with a 95% interval, and each relative to the anchor.
+
+    Margins do not add up, so both depend on who else played. `against_anchor` does not: it is that one match's margin.
+    """
 
     bot: str
     points: float
@@ -34,6 +38,7 @@ class Rating:
     elo: float
     elo_low: float
     elo_high: float
+    against_anchor: float
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,13 @@ class Tournament:
     anchor: str
     ratings: tuple[Rating, ...]  # the strongest first
     matches: tuple[Match, ...]
+    misfit: float  # the most by which a match's margin differs from the gap between its bots' points
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, for JSON."""
         ratings, matches = list(map(asdict, self.ratings)), [match.to_dict() for match in self.matches]
-        return {"version": RESULT_VERSION, "anchor": self.anchor, "ratings": ratings, "matches": matches}
+        whole = {"version": RESULT_VERSION, "anchor": self.anchor, "misfit": self.misfit}
+        return whole | {"ratings": ratings, "matches": matches}
 
 
 def play_tournament(
@@ -54,7 +61,7 @@ def play_tournament(
     dice: int = DEFAULT_DICE,
     seed: int = 0,
     *,
-    anchor: BotLike = "expert",
+    anchor: BotLike = "expert-v1",
     progress: Progress | None = None,
 ) -> Tournament:
     """Every bot plays `games` against every other. The `anchor` joins them if it is missing, and is rated 0.
@@ -78,42 +85,51 @@ def play_tournament(
         match_seed = derived_seed(seed, index)
         matches.append(play_match(players[first], players[second], games, dice, match_seed, progress=report))
         design[index, [first, second]] = 1, -1
+    meets_anchor = np.abs(design[:, anchored])
     design[:, anchored] = 0
 
-    # [1 + resamples, match, (margin, result)]; the first row is the matches themselves.
+    margins, halves = np.array([(match.margin, (match.high - match.low) / 2) for match in matches]).T
+    weights = np.linalg.pinv(design)
+    weights[anchored] = 0
+    points, half = weights @ margins, np.sqrt(weights**2 @ halves**2)  # the matches are independent
     random = np.random.default_rng(seed)
-    means = np.stack([_with_resamples(match, random) for match in matches], axis=1)
-    points, elo = means[..., 0] @ np.linalg.pinv(design).T, _ELO * _bradley_terry(design, means[..., 1])
-    points[:, anchored] = 0
-    columns = np.vstack([points[:1], intervals.percentiles(points[1:]), elo[:1], intervals.percentiles(elo[1:])])
+    elo = _ELO * _bradley_terry(design, np.stack([_with_resamples(match, random) for match in matches], axis=1))
+    elo_ends = intervals.percentiles(elo[1:], pairs_for(games))
+    columns = np.vstack([points, points - half, points + half, elo[0], elo_ends, margins * meets_anchor @ design]) + 0
     ratings = [Rating(player.name, *row) for player, row in zip(players, columns.T.tolist(), strict=True)]
-    return Tournament(players[anchored].name, tuple(sorted(ratings, key=lambda rating: -rating.points)), tuple(matches))
+    ratings.sort(key=lambda rating: -rating.points)
+    misfit = float(np.abs(design @ points - margins).max())
+    return Tournament(players[anchored].name, tuple(ratings), tuple(matches), misfit)
 
 
 def _field(bots: Iterable[BotLike], anchor: BotLike) -> tuple[list[Bot], int]:
     """The players under distinct names, and which of them is the anchor."""
-    players, reference = [load_bot(bot) for bot in ([bots] if isinstance(bots, str) else bots)], load_bot(anchor)
+    sources, reference = one_or_many(bots), load_bot(anchor)
+    players = [load_bot(source) for source in sources]
+    if isinstance(anchor, str | os.PathLike):
+        is_anchor = [player.name == reference.name for player in players]
+    else:  # two functions or models often share a name
+        is_anchor = [source is anchor for source in sources]
+    if not any(is_anchor):
+        players, is_anchor = [*players, reference], [*is_anchor, True]
     names = [player.name for player in players]
-    if reference.name not in names:
-        players, names = [*players, reference], [*names, reference.name]
     if not 2 <= len(players) <= MAX_BOTS:
         raise InputError(f"A tournament has 2 to {MAX_BOTS} bots, the anchor included, not {len(players)}.")
     for index, name in enumerate(names):
         if earlier := names[:index].count(name):
             players[index] = players[index].named(f"{name} ({earlier + 1})")
-    return players, names.index(reference.name)
+    return players, is_anchor.index(True)
 
 
 def _with_resamples(match: Match, random: np.random.Generator) -> Values:
-    """The match's margin and share of the results, and then those of its resamples."""
-    samples = np.stack([match.samples, (1 + np.sign(match.final_margins).mean(axis=1)) / 2], axis=1)
-    means = np.vstack([samples.mean(axis=0), intervals.resampled_means(samples, random)])
+    """The first bot's share of the results, and then its share in each resample of the match."""
+    results = (1 + np.sign(match.final_margins).mean(axis=1, keepdims=True)) / 2
+    won = np.append(results.mean(), intervals.resampled_means(results, random)) * match.games
+    shares = (won + 0.5) / (match.games + 1)
     # Resampling cannot tell how lopsided a clean sweep is. The added draw is resampled as a Beta prior, which can.
-    won = means[:, 1] * match.games
-    means[:, 1] = (won + 0.5) / (match.games + 1)
     if won[0] in (0, match.games):
-        means[1:, 1] = random.beta(won[1:] + 0.5, match.games - won[1:] + 0.5).clip(1e-9, 1 - 1e-9)
-    return means
+        shares[1:] = random.beta(won[1:] + 0.5, match.games - won[1:] + 0.5).clip(1e-9, 1 - 1e-9)
+    return shares
 
 
 def _bradley_terry(design: Values, shares: Values) -> Values:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rj_env.errors import InputError, checked_seed
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Flags, Ints
-from rj_env.game.position import as_position, live_position
+from rj_env.game.position import as_position, live_position, why_illegal
 from rj_env.game.rules import ACTIONS, Bytes
 
 Scores = NDArray[np.floating]
@@ -37,13 +37,14 @@ class Bot(ABC):
         scores = self._checked(self.scores(positions), len(positions), "scores")
         return certain(np.where(arrays.masks(positions), scores, -np.inf).argmax(axis=1))
 
-    def policy(self, positions: Bytes) -> Chances:
+    def checked_probabilities(self, positions: Bytes) -> Chances:
         """`probabilities`, checked to be chances of legal moves."""
         chances = self._checked(self.probabilities(positions), len(positions), "probabilities").astype(np.float64)
         illegal = np.argwhere((chances != 0) & ~arrays.masks(positions))
         if len(illegal):
             row, action = illegal[0]
-            raise InputError(f"{self.name} made an illegal move. {Position(positions[row]).why_illegal(int(action))}")
+            position = live_position(Position(positions[row]))
+            raise InputError(f"{self.name} made an illegal move. {why_illegal(position, int(action))}")
         totals = chances.sum(axis=1, keepdims=True)
         if np.any(chances < 0) or np.any(np.abs(totals - 1) > 1e-3):
             raise InputError(f"The probabilities of {self.name} must be at least 0 and sum to 1 in each position.")
@@ -51,8 +52,10 @@ class Bot(ABC):
 
     def act(self, positions: Bytes, draws: Chances | None = None) -> Ints:
         """A move in each position, [n]. Any randomness comes from `draws` in [0, 1), or else from the bot's seed."""
-        summed = self.policy(positions).cumsum(axis=1)
-        draws = self._random.random(len(positions)) if draws is None else draws
+        summed = self.checked_probabilities(positions).cumsum(axis=1)
+        draws = self._random.random(len(positions)) if draws is None else np.asarray(draws)
+        if draws.shape != (len(positions),) or not np.all((draws >= 0) & (draws < 1)):
+            raise InputError("draws must hold one number for each position, at least 0 and below 1.")
         return (summed > draws[:, None] * summed[:, -1:]).argmax(axis=1)
 
     def choose(self, position: Position | str) -> int:

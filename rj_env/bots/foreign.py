@@ -1,9 +1,11 @@
 """Other people's players as bots: a plain function, or a model with SB3's `predict`."""
 
+import copy
 import inspect
 from collections.abc import Callable
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from rj_env.bots.bot import Bot, Scores, certain
@@ -22,11 +24,17 @@ class FunctionBot(Bot):
     def __init__(self, function: Policy) -> None:
         self.function = function
         self.name = getattr(function, "__name__", type(function).__name__)
+        try:
+            inspect.signature(function).bind(None, None)
+        except TypeError:
+            raise InputError(f"The policy {self.name} must take two arguments: observations and masks.") from None
+        except ValueError:
+            pass  # compiled code may have no signature
 
     def scores(self, positions: Bytes) -> Scores:
         answer = self.function(arrays.observe(positions), arrays.masks(positions))
         try:
-            actions = arrays.legal_actions(positions, answer)
+            actions = arrays.checked_actions(positions, answer)
         except InputError as error:
             raise InputError(f"The policy {self.name} returned a bad move. {error}") from None
         return np.where(arrays.masks(positions), certain(actions), -np.inf)
@@ -35,19 +43,29 @@ class FunctionBot(Bot):
 class ModelPolicy:
     """An SB3 model as a function. It follows the model's weights as they change."""
 
-    def __init__(self, model: Any, sample: bool, normaliser: Any = None) -> None:
+    def __init__(self, model: Any, normaliser: Any = None) -> None:
         check_spaces(model)
-        self.model, self.sample, self.__name__ = model, sample, type(model).__name__
+        self.model, self.__name__ = model, type(model).__name__
         self.normaliser = normaliser_of(model, normaliser)
         self.takes_masks = "action_masks" in inspect.signature(model.predict).parameters
         if not (self.takes_masks or hasattr(model, "policy")):
             raise InputError(f"{self.__name__}.predict takes no action_masks. Pass a function (observations, masks).")
 
+    def frozen(self) -> "ModelPolicy":
+        """With copies of today's weights and statistics. They are pickled, since torch refuses to deep-copy some."""
+        twin = copy.copy(self)
+        twin.model, twin.normaliser = copy.copy(self.model), copy.deepcopy(self.normaliser)
+        if hasattr(self.model, "policy"):
+            twin.model.policy = cloudpickle.loads(cloudpickle.dumps(self.model.policy))
+        else:
+            twin.model = copy.deepcopy(self.model)
+        return twin
+
     def __call__(self, observations: Floats, masks: Flags) -> Any:
         if self.normaliser:
             observations = self.normaliser.normalize_obs(observations)
         if self.takes_masks:
-            return self.model.predict(observations, action_masks=masks, deterministic=not self.sample)[0]
+            return self.model.predict(observations, action_masks=masks, deterministic=True)[0]
         # A model that knows no masks plays its best legal move.
         policy = self.model.policy
         tensor = policy.obs_to_tensor(observations)[0]
@@ -55,6 +73,13 @@ class ModelPolicy:
             policy.q_net(tensor) if hasattr(policy, "q_net") else policy.get_distribution(tensor).distribution.logits
         )
         return np.where(masks, scores.detach().cpu().numpy(), -np.inf).argmax(axis=1)
+
+
+def snapshot(bot: Bot) -> Bot:
+    """`bot`, cut loose from an SB3 model that goes on learning."""
+    if isinstance(bot, FunctionBot) and isinstance(bot.function, ModelPolicy):
+        return FunctionBot(bot.function.frozen()).named(bot.name)
+    return bot
 
 
 def check_spaces(model: Any) -> None:

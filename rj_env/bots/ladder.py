@@ -35,7 +35,7 @@ RUNGS: dict[str, Callable[[], Bot]] = {
     "novice-v1": lambda: ValueBot(expert_network(FORESIGHT["novice"])),
     "club-v1": lambda: ValueBot(expert_network(FORESIGHT["club"])),
     "expert-v1": lambda: ValueBot(expert_network()),
-    "master-v1": lambda: ValueBot(expert_network(), depth=5, exact=6),
+    "master-v1": lambda: ValueBot(expert_network(), depth=9, exact=6),
     "perfect-v1": PerfectBot,
 }
 

@@ -32,10 +32,12 @@ def load_bot(
     seed = checked_seed(seed)
     if isinstance(source, Bot):
         bot = source
-    elif isinstance(source, str | os.PathLike):
-        bot = _from_name(os.fspath(source), seed)
+    elif isinstance(source, str):
+        bot = _from_name(source, seed)
+    elif isinstance(source, os.PathLike):
+        bot = _from_path(Path(source).expanduser()).named(os.fspath(source), seed)
     elif hasattr(source, "predict"):
-        bot, sample = FunctionBot(ModelPolicy(source, sample)), False
+        bot = FunctionBot(ModelPolicy(source))
     elif callable(source) and not isinstance(source, type):
         bot = FunctionBot(source)
     else:
@@ -45,10 +47,14 @@ def load_bot(
         if not isinstance(bot, ValueBot):
             raise InputError(f"Search needs a value bot, such as expert or a td run, and {bot.name} is not one.")
         name = bot.name + "".join(f"@{k}={v}" for k, v in (("depth", depth), ("exact", exact)) if v is not None)
-        bot = ValueBot(bot.network, bot.depth if depth is None else depth, exact).named(name, seed)
+        depth, exact = bot.depth if depth is None else depth, bot.chosen_exact if exact is None else exact
+        bot = ValueBot(bot.network, depth, exact).named(name, seed)
     if sample:
         if not isinstance(bot, PolicyBot):
-            raise InputError(f"Sampling needs a policy network, such as a ppo run, and {bot.name} is not one.")
+            raise InputError(
+                f"Sampling needs a policy network, and {bot.name} is not one. "
+                "Give a ppo run, or rj_training.sb3.as_bot of an SB3 model."
+            )
         bot = bot.named(f"{bot.name}@sample", seed)
         bot.sample = True
     return bot
@@ -57,9 +63,11 @@ def load_bot(
 def _from_name(name: str, seed: int) -> Bot:
     if len(name) > _MAX_NAME:
         raise InputError(f"A bot's name has at most {_MAX_NAME:,} characters.")
-    if rung := ladder.versioned(name):
-        return ladder.RUNGS[rung]().named(rung, seed)
     name = name.strip()
+    if rung := ladder.versioned(name):
+        if name.lower() != rung and Path(name, FILE_NAME).exists():
+            raise InputError(f"{name!r} is both a rung of the ladder and a run folder here. Write {rung} or ./{name}.")
+        return ladder.RUNGS[rung]().named(rung, seed)
     if name and os.path.exists(path := os.path.expanduser(name)):  # noqa: PTH110, PTH111 - these never raise
         return _from_path(Path(path)).named(name, seed)
     if "+" in name:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.bots.bot import Bot
+from rj_env.bots.foreign import snapshot
 from rj_env.bots.loading import BotLike, load_bot
-from rj_env.errors import InputError, real_number, whole_number
+from rj_env.errors import InputError, one_or_many, real_number, whole_number
 
 MAX_SIZE = 100
 _MEMORY = 500  # about how many recent games a member's record reflects
@@ -34,26 +35,29 @@ class Pool:
 
     def __init__(self, fixed: Iterable[BotLike] = (), *, size: int = 8, newest: float = 0.5, focus: float = 0) -> None:
         self.size = whole_number("The pool's size", size, 0, MAX_SIZE)
-        self.newest_share = real_number("The pool's newest", newest, 0, 1)
+        self.newest = real_number("The pool's newest", newest, 0, 1)
         self.focus = real_number("The pool's focus", focus, 0, 10)
-        self.fixed = [Member(load_bot(bot)) for bot in ([fixed] if isinstance(fixed, str) else fixed)]
+        self.fixed = [Member(load_bot(bot)) for bot in one_or_many(fixed)]
         self.past: list[Member] = []
-        self.newest: Member | None = None
+        self.latest: Member | None = None
         if len(self.fixed) > MAX_SIZE:
             raise InputError(f"A pool holds at most {MAX_SIZE} fixed opponents, not {len(self.fixed)}.")
 
     def add(self, bot: BotLike, *, keep: bool = True) -> None:
-        """Make `bot` the newest self. With `keep`, it also joins the past selves, and the oldest may leave."""
-        self.newest = Member(load_bot(bot))
+        """Make `bot` the newest self. With `keep`, it also joins the past selves, and the oldest may leave.
+
+        An SB3 model is copied. A function or a `Bot` of your own must itself hold weights that stay as they are.
+        """
+        self.latest = Member(snapshot(load_bot(bot)))
         if keep and self.size:
-            self.past = [*self.past, Member(self.newest.bot)][-self.size :]
+            self.past = [*self.past, Member(self.latest.bot)][-self.size :]
 
     def chances(self) -> dict[Member, float]:
         """Each member's chance of playing the next game."""
         weights = {member: max(member.wins, 0.01) ** self.focus for member in self.fixed + self.past}
-        if not (weights or self.newest):
+        if not (weights or self.latest):
             raise InputError("The pool is empty. Give it a fixed opponent, or add a bot before the first reset.")
-        newest = 0 if not self.newest else self.newest_share if weights else 1
+        newest = 0 if not self.latest else self.newest if weights else 1
         total = sum(weights.values())
         chances = {member: (1 - newest) * weight / total for member, weight in weights.items()}
-        return chances | ({self.newest: newest} if self.newest else {})
+        return chances | ({self.latest: newest} if self.latest else {})

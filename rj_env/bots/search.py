@@ -5,23 +5,24 @@ import numpy as np
 from rj_env.bots.bot import Bot, Scores
 from rj_env.bots.plain import exact_scores
 from rj_env.bots.value_network import ValueNetwork
-from rj_env.errors import whole_number
+from rj_env.errors import InputError, quoted, whole_number
 from rj_env.game import arrays, tree
+from rj_env.game.arrays import Ints
 from rj_env.game.numbering import Numbering
 from rj_env.game.rules import ACTIONS, Bytes
 
-MAX_DEPTH = 8
+MAX_DEPTH = 12
 MAX_EXACT = 10
 DEFAULT_EXACT = 6
 
-# How many moves are searched further, and within how many points of the best: at the root, and below it.
-_AT_ROOT = 5, 2.5
-_BELOW = 3, 1.0
+# How many moves are searched further, and within how many points of the best: at the root, and at each level below.
+_BREADTHS = (4, 1.5), (3, 0.8), (2, 0.5)
+_ROLL_COST = 2  # in depth: a roll has six outcomes to search, and the network's errors in them partly cancel
 _CHUNK = 2048  # positions expanded at once, which bounds memory
 
 
 class ValueBot(Bot):
-    """Looks `depth` moves ahead with `network`, and plays exactly with up to `exact` loose dice.
+    """Looks up to `depth` moves ahead with `network`, and plays exactly with up to `exact` loose dice.
 
     By default, one move ahead is the network alone, and deeper search is exact from 6 loose dice.
     """
@@ -29,37 +30,43 @@ class ValueBot(Bot):
     scores_are_margins = True
 
     def __init__(self, network: ValueNetwork, depth: int = 1, exact: int | None = None) -> None:
+        if not isinstance(network, ValueNetwork):
+            raise InputError(f"{quoted(network)} is no value network. To add search, use load_bot(bot, depth=3).")
         self.network = network
         self.depth = whole_number("The search depth", depth, 1, MAX_DEPTH)
-        exact = DEFAULT_EXACT * (self.depth > 1) if exact is None else exact
-        self.exact = whole_number("exact", exact, 0, MAX_EXACT)
+        self.chosen_exact = None if exact is None else whole_number("exact", exact, 0, MAX_EXACT)
+        self.exact = DEFAULT_EXACT * (self.depth > 1) if self.chosen_exact is None else self.chosen_exact
 
     def scores(self, positions: Bytes) -> Scores:
         positions = arrays.checked(positions)
         scores, solved = np.empty((len(positions), ACTIONS)), arrays.loose_dice(positions) <= self.exact
         if solved.any():
             scores[solved] = exact_scores(positions[solved])
-        scores[~solved] = self._search(positions[~solved], self.depth, _AT_ROOT)
+        scores[~solved] = self._search(positions[~solved], np.full(np.count_nonzero(~solved), self.depth), 0)
         return scores
 
-    def _search(self, positions: Bytes, depth: int, breadth: tuple[int, float]) -> Scores:
-        if depth == 1 or not len(positions):
-            return self.network.move_values(positions)
-        chunks = [positions[start : start + _CHUNK] for start in range(0, len(positions), _CHUNK)]
-        return np.concatenate([self._deepen(chunk, depth, *breadth) for chunk in chunks])
+    def _search(self, positions: Bytes, depths: Ints, level: int) -> Scores:
+        scores = self.network.move_values(positions).astype(np.float64)
+        deeper = np.flatnonzero((depths > 1) & ~arrays.is_over(positions))
+        for start in range(0, len(deeper), _CHUNK):
+            rows = deeper[start : start + _CHUNK]
+            scores[rows] = self._deepened(scores[rows], positions[rows], depths[rows], level)
+        return scores
 
-    def _deepen(self, positions: Bytes, depth: int, most: int, window: float) -> Scores:
-        shallow = self.network.move_values(positions)
+    def _deepened(self, shallow: Scores, positions: Bytes, depths: Ints, level: int) -> Scores:
+        most, window = _BREADTHS[min(level, len(_BREADTHS) - 1)]
         ranked = -np.sort(-shallow, axis=1)
-        kept = (shallow >= np.maximum(ranked[:, most - 1 : most], ranked[:, :1] - window)) & (shallow > -np.inf)
+        kept = shallow >= np.maximum(ranked[:, most - 1 : most], ranked[:, :1] - window)
 
         branches = tree.branches(positions, kept)
-        seen = Numbering()  # different orders of moves often meet
-        which, children = seen.add(branches.children), seen.positions
-        values, live = arrays.margins(children).astype(np.float64), ~arrays.is_over(children)
-        values[live] = self._search(children[live], depth - 1, _BELOW).max(axis=1)
+        depths = np.maximum(depths[branches.moves // ACTIONS] - np.where(branches.chances < 1, _ROLL_COST, 1), 1)
+        # Different orders of moves often meet. Each position is searched once for each depth that it has left.
+        meetings = Numbering().add(branches.children) * MAX_DEPTH + depths
+        _, firsts, which = np.unique(meetings, return_index=True, return_inverse=True)
+        children = branches.children[firsts]
+        replies = self._search(children, depths[firsts], level + 1).max(axis=1)
+        values = np.where(arrays.is_over(children), arrays.margins(children), replies)
         deep = np.where(kept, branches.averaged(-values[which], len(positions)), -np.inf)
 
         # A move that was not searched keeps its distance from the best, so it is never preferred to it.
-        shift = np.nan_to_num(deep.max(axis=1, keepdims=True), neginf=0) - np.nan_to_num(ranked[:, :1], neginf=0)
-        return np.where(kept, deep, shallow + shift)
+        return np.where(kept, deep, shallow + deep.max(axis=1, keepdims=True) - ranked[:, :1])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rj_env.bots.bot import Bot, Chances, Scores, evenly
-from rj_env.errors import InputError
+from rj_env.errors import InputError, one_or_many
 from rj_env.game import arrays
 from rj_env.game.rules import Bytes
 
@@ -22,18 +22,18 @@ class Team(Bot):
     def __init__(self, members: Iterable[Any]) -> None:
         from rj_env.bots.loading import load_bot  # which builds teams from names
 
-        members = [members] if isinstance(members, str) else list(members)
+        members = one_or_many(members)
         if not 1 <= len(members) <= MAX_MEMBERS:
             raise InputError(f"A team has 1 to {MAX_MEMBERS} members, not {len(members)}.")
         self.members = [load_bot(member) for member in members]
         self.name = "+".join(member.name for member in self.members)
 
     def scores(self, positions: Bytes) -> Scores:
-        votes = sum(member.policy(positions) for member in self.members)
+        votes = sum(member.checked_probabilities(positions) for member in self.members)
         return np.where(arrays.masks(positions), votes, -np.inf)
 
     def probabilities(self, positions: Bytes) -> Chances:
-        ballots = [member.policy(positions) for member in self.members]
+        ballots = [member.checked_probabilities(positions) for member in self.members]
         leading = arrays.masks(positions)
         for votes in (sum(ballots), *ballots):
             counted = np.where(leading, votes, -1)

@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -31,15 +31,17 @@ class Simulation(NamedTuple):
 
 
 def simulate(
-    game: ChanceGame, episodes: int, seed: int = 0, *, progress: Callable[[range], Iterable[int]] = iter
+    game: ChanceGame, episodes: int, seed: int = 0, *, progress: Callable[[float], None] | None = None
 ) -> Simulation:
-    """Play `episodes` whole games, or whole series, on a copy of `game`. `progress` wraps the loop, as tqdm does."""
+    """Play `episodes` whole games, or whole series, on a copy of `game`. `progress` is told the share done."""
     episodes = whole_number("The number of games to simulate", episodes, 1, MAX_EPISODES)
     rng = np.random.default_rng(checked_seed(seed))
     faces = itertools.chain.from_iterable(rng.integers(1, 7, 4096).tolist() for _ in itertools.count())
     game = copy.deepcopy(game)
     sums, squares, ties = np.zeros(game.players), np.zeros(game.players), 0
-    for _ in progress(range(episodes)):
+    for episode in range(episodes):
+        if progress and episode % 100 == 0:
+            progress(episode / episodes)
         game.restart()
         while not game.is_over:
             game.throw(list(itertools.islice(faces, game.dice)))

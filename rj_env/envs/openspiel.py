@@ -11,7 +11,7 @@ from rj_env.errors import InputError, one_of, quoted, whole_number
 from rj_env.game import Position, arrays, notation, observation, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.batch import DEFAULT_MAX_ROLLS
-from rj_env.game.position import as_position, checked_dice
+from rj_env.game.position import as_position, checked_dice, why_illegal
 from rj_env.game.rules import ACTIONS, BLACK, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
 
 try:
@@ -146,7 +146,7 @@ class RoughJusticeState(pyspiel.State):
         if self._player == _CHANCE:
             self._apply_outcome(action)
         elif not (0 <= action < ACTIONS and self._legal >> action & 1):
-            raise InputError("The game is over." if self.is_terminal() else self.position.why_illegal(action))
+            raise InputError("The game is over." if self.is_terminal() else why_illegal(self.position, action))
         elif action >= FIRST_ROLL:
             self._roll, self._player, self._legal = action, _CHANCE, 0
         else:
@@ -215,7 +215,7 @@ class _OurBot(pyspiel.Bot):
         return True
 
     def get_policy(self, state: RoughJusticeState) -> list[tuple[int, float]]:
-        chances = self.bot.policy(self._position(state).array[None])[0]
+        chances = self.bot.checked_probabilities(self._position(state).array[None])[0]
         return [(action, float(chances[action])) for action in state.legal_actions()]
 
     def step(self, state: RoughJusticeState) -> int:
@@ -250,7 +250,7 @@ class _TheirBot(Bot):
             # Not bot.step: the C++ MCTS releases the GIL in its own, and then crashes on any game written in Python.
             actions.append(pyspiel.Bot.step(bot, state))
         try:
-            return arrays.legal_actions(positions, actions)
+            return arrays.checked_actions(positions, actions)
         except InputError as error:
             raise InputError(f"The OpenSpiel bot {self.name} returned a bad move. {error}") from None
 

@@ -29,6 +29,7 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
     (bool) mark the legal ones.
 
     Reward: "margin" pays the final margin at the end, "dense" each step's change in margin, and "win" +1, 0 or −1.
+    The first dense reward includes the margin that was on the board, so that the sum is the final margin.
 
     End: terminated when a colour is out, or on an illegal action, which forfeits by 400 points (−2 for "win") unless
     `illegal="raise"`. Truncated, with no final reward, after `max_rolls` rolls in a row. The last `info` also has

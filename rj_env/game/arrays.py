@@ -12,7 +12,7 @@ from rj_env.errors import InputError, checked_seed, whole_number
 from rj_env.game import chance, observation, rules
 from rj_env.game.jit import compiled
 from rj_env.game.observation import Floats
-from rj_env.game.position import Position, as_position, checked_dice
+from rj_env.game.position import Position, as_position, checked_dice, why_illegal
 from rj_env.game.rules import ACTIONS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, SIZE, Bytes
 from rj_env.game.validity import first_invalid
 
@@ -107,7 +107,7 @@ def planes(positions: Bytes) -> Ints:
 def play(positions: Bytes, actions: ArrayLike, rolled: ArrayLike | None = None) -> Bytes:
     """The positions after one legal action each. `rolled` [n] is 1 to 6 where the action is a roll, else unread."""
     after = checked(positions).copy()
-    actions = legal_actions(after, actions)
+    actions = checked_actions(after, actions)
     rolled = integers("rolled", np.zeros_like(actions) if rolled is None else rolled, len(after))
     if np.any((actions >= FIRST_ROLL) & ((rolled < 1) | (rolled > FACES))):
         raise InputError("Each roll needs its outcome in rolled, from 1 to 6.")
@@ -136,13 +136,13 @@ def integers(name: str, values: ArrayLike, count: int) -> Ints:
     return np.require(array, np.int64, ["C", "A", "W"])
 
 
-def legal_actions(positions: Bytes, actions: ArrayLike) -> Ints:
+def checked_actions(positions: Bytes, actions: ArrayLike) -> Ints:
     """`actions` as int64 [n], if each is legal in its position."""
     actions = integers("actions", actions, len(positions))
     legal = (masks(positions) & (actions[:, None] == np.arange(ACTIONS))).any(axis=1)
     if not legal.all():
         row = legal.argmin()
-        raise InputError(Position(positions[row]).why_illegal(int(actions[row])))
+        raise InputError(why_illegal(Position(positions[row]), int(actions[row])))
     return actions
 
 

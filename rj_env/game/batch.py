@@ -96,6 +96,7 @@ class Batch:
         if start is not None:
             self.games["position"][chosen] = start
         self.games["phase"][chosen] = stepping.TO_DEAL if start is None else stepping.TO_BEGIN
+        self._direct = False  # if this reset fails, the next step must notice
         outputs = self._run(LOOK, np.zeros(self.count, np.int64))
         self._direct = not self.raises and (self.opponents is None or self.opponents.in_compiled_code)
         return outputs
@@ -106,7 +107,7 @@ class Batch:
         actions = arrays.integers("actions", actions, self.count)
         if self.raises:
             playing = self.games["phase"] == stepping.CALLERS_TURN
-            arrays.legal_actions(self.games["position"][playing], actions[playing])
+            arrays.checked_actions(self.games["position"][playing], actions[playing])
         return self._run(STEP, actions)
 
     def step_one(self, action: SupportsIndex) -> tuple[Floats, Bytes, int, int, int]:

@@ -111,18 +111,19 @@ class Position:
         """The next position. A roll (actions 36 to 47) needs its outcome, 1 to 6; other moves take none."""
         action, array = checked_action(action), self.array
         if not (0 <= action < ACTIONS and rules.legal_moves(array) >> action & 1):
-            raise InputError(self.why_illegal(action))
+            raise InputError(why_illegal(self, action))
         if (action >= FIRST_ROLL) == (rolled is None):
             remedy = "needs its outcome: pass rolled=1 to 6" if rolled is None else "is no roll: leave out rolled"
             raise InputError(f"Action {action} ({self.describe(action)}) {remedy}.")
         rules.play(array, action, 0 if rolled is None else whole_number("rolled", rolled, 1, FACES) - 1)
         return Position(array)
 
-    def why_illegal(self, action: int) -> str:
-        """The message for an action that cannot be played here."""
-        words = f" ({self.describe(action)})" if 0 <= action < ACTIONS else ""
-        remedy = "The game is over." if self.is_over else f"The legal actions are {self.legal_actions()}."
-        return f"Action {quoted(action)}{words} is illegal in {str(self)!r}. {remedy}"
+
+def why_illegal(position: Position, action: int) -> str:
+    """The message for an action that cannot be played there."""
+    words = f" ({position.describe(action)})" if 0 <= action < ACTIONS else ""
+    remedy = "The game is over." if position.is_over else f"The legal actions are {position.legal_actions()}."
+    return f"Action {quoted(action)}{words} is illegal in {str(position)!r}. {remedy}"
 
 
 def as_position(position: Position | str) -> Position:

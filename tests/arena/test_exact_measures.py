@@ -69,3 +69,12 @@ def test_what_cannot_be_computed_is_refused():
         best_response(lambda observations, masks: any_legal(masks, random), 1)
     with pytest.raises(InputError, match="up to 3 dice"):
         best_response("greedy", 4)
+
+
+def test_a_small_budget_never_swaps_a_small_game_for_the_endgames():
+    with pytest.raises(InputError, match="budget"):
+        measure_regret("greedy", 10, 6, memory_gb=0.001)
+
+
+def test_an_interval_that_rests_on_few_mistakes_says_so():
+    assert measure_regret("expert", 20, 3).few_mistakes and not measure_regret("random", 100, 3).few_mistakes

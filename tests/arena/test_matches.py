@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -124,3 +125,38 @@ def test_a_bot_that_wins_every_game_gets_a_finite_rating():
     assert result.ratings[0].bot == "expert-v1" and len({rating.bot for rating in result.ratings}) == 4
     for rating in result.ratings[1:]:
         assert -4000 < rating.elo_low < rating.elo < rating.elo_high < 0
+
+
+def test_a_rating_comes_with_the_direct_margin_and_with_how_badly_margins_add_up():
+    result = play_tournament(["greedy", "club"], 200)
+    points = {rating.bot: rating.points for rating in result.ratings}
+    direct = {match.bot: match.margin for match in result.matches if match.opponent == "expert-v1"}
+    assert {rating.bot: rating.against_anchor for rating in result.ratings} == direct | {"expert-v1": 0}
+    assert result.misfit == pytest.approx(abs(points["club-v1"] - direct["club-v1"])) and result.misfit > 1
+
+
+def test_the_anchor_is_the_very_function_that_was_given():
+    first, second = (lambda *seen: first_legal(*seen)), (lambda *seen: always_roll(*seen))
+    assert play_tournament([first, second], 4, 3, anchor=second).anchor == "<lambda> (2)"
+    assert len(play_tournament([first, "greedy"], 4, 3, anchor=second).ratings) == 3
+
+
+@pytest.mark.slow
+def test_a_ratings_interval_covers_even_with_ten_games():
+    fields = (play_tournament(["random", "random"], 10, 6, seed, anchor="random") for seed in range(300))
+    ratings = [next(rating for rating in field.ratings if rating.bot != field.anchor) for field in fields]
+    assert covers_as_claimed([rating.points_low <= 0 <= rating.points_high for rating in ratings])
+
+
+def test_a_place_that_cannot_take_the_games_is_refused_before_they_are_played(tmp_path):
+    def never(observations, masks):
+        raise AssertionError
+
+    for save, cause in [(tmp_path, "is a folder"), (".", "is a folder"), (io.StringIO(), '"wb"')]:
+        with pytest.raises(InputError, match=cause):
+            play_match(never, never, save=save)
+
+
+def test_a_policys_own_missing_file_is_not_blamed_on_the_saved_games(tmp_path):
+    with pytest.raises(FileNotFoundError, match="weights"):
+        play_match(lambda *_: (tmp_path / "weights").read_bytes(), "random", save=tmp_path / "games.jsonl")

@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from scipy import stats
 
 from rj_env import Bot, InputError, Pool, Position, Team, load_bot, play_match, solve
 from rj_env.arena.regret import endgame_regret, read_endgames
-from rj_env.bots import LADDER, PolicyBot, ValueBot, search
+from rj_env.bots import LADDER, PolicyBot, ValueBot, save_bot, search
 from rj_env.bots.ladder import expert_network
 from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
 from rj_env.game import arrays, tree
@@ -77,13 +78,15 @@ def test_search_without_pruning_is_plain_expectimax(monkeypatch):
     def value(position, depth):
         if position.is_over or depth == 0:
             return float(expert_network().values(position.array[None])[0])
-        outcomes = (
-            [position.play(a, r) for r in (range(1, 7) if a >= 36 else [None])] for a in position.legal_actions()
+        after_roll = max(depth - 2, 1) if depth > 1 else 0
+        return max(
+            -np.mean([value(position.play(action, pips), after_roll) for pips in range(1, 7)])
+            if action >= 36
+            else -value(position.play(action), depth - 1)
+            for action in position.legal_actions()
         )
-        return max(-np.mean([value(child, depth - 1) for child in children]) for children in outcomes)
 
-    monkeypatch.setattr(search, "_AT_ROOT", (48, 1000))
-    monkeypatch.setattr(search, "_BELOW", (48, 1000))
+    monkeypatch.setattr(search, "_BREADTHS", [(48, 1000)])
     position = Position.parse("-,-,-,-,ww,wb/-,-,-,-,-,bbw 56/5 b")
     assert max(load_bot("expert", depth=3, exact=0).analyse(position).values()) == pytest.approx(
         value(position, 3), abs=1e-4
@@ -92,7 +95,7 @@ def test_search_without_pruning_is_plain_expectimax(monkeypatch):
 
 def test_a_positions_scores_do_not_depend_on_its_batch():
     positions = played(1, 12)
-    for bot in (ValueBot(expert_network(), 2, 0), PolicyBot(layers(112, 50, 48))):
+    for bot in (ValueBot(expert_network(), 4, 0), PolicyBot(layers(112, 50, 48))):
         assert np.array_equal(bot.scores(positions), np.concatenate([bot.scores(row[None]) for row in positions]))
 
 
@@ -134,12 +137,13 @@ def test_a_pool_mixes_the_newest_self_with_the_last_few():
         ("expert-v9", "Unknown bot"),
         ("", "Unknown bot"),
         ("greedy@depth=2", "needs a value bot"),
-        ("expert@depth=99", "from 1 to 8"),
+        ("expert@depth=99", "from 1 to 12"),
         ("expert@dept=2", "Did you mean 'depth'"),
         ("expert@sample", "needs a policy"),
         ("no_such_module:policy", "Cannot import"),
         ("tests.positions:nothing", "has no 'nothing'"),
         (7, "is no bot"),
+        (lambda observations: 0, "two arguments"),
     ],
 )
 def test_a_bad_name_is_refused_with_its_cause(source, cause):
@@ -163,3 +167,29 @@ def test_a_subclasss_bad_scores_are_named(scores, cause):
 
     with pytest.raises(InputError, match=cause):
         Broken().choose(EXAMPLE)
+
+
+def test_a_run_folder_is_never_mistaken_for_the_rung_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("club").mkdir()
+    save_bot(PolicyBot(layers(112, 48)), "club/bot.safetensors")
+    with pytest.raises(InputError, match=r"club-v1 or \./club"):
+        load_bot("club")
+    assert [type(load_bot(name)) for name in (Path("club"), "./club", "club-v1")] == [PolicyBot, PolicyBot, ValueBot]
+
+
+def test_a_new_depth_keeps_the_exactness_that_the_name_states():
+    assert [load_bot(name, depth=3).exact for name in ("expert", "expert@exact=8", "master@exact=0")] == [6, 8, 0]
+
+
+def test_one_bot_stands_for_a_list_of_one():
+    assert Team(load_bot("greedy")).name == Pool(load_bot("greedy")).fixed[0].bot.name == "greedy-v1"
+
+
+@pytest.mark.parametrize(
+    ("position", "draws", "cause"),
+    [(EXAMPLE, [1.0], "below 1"), (EXAMPLE, [0, 0], "each position"), ("w,-,-,-,-,-/-,-,-,-,-,- -/1 b", None, "over")],
+)
+def test_acting_refuses_what_it_cannot_answer(position, draws, cause):
+    with pytest.raises(InputError, match=cause):
+        load_bot("expert").act(arrays.pack([position]), draws)

@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import random
@@ -6,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from rj_env import InputError, load_bot, play_match
 from rj_training.algorithms import train
 from rj_training.runs.curves import read_curves
-from rj_training.runs.progress import DivergedError
+from rj_training.runs.progress import DivergedError, Progress
 from rj_training.runs.training import Stopped
 from tests.positions import EXAMPLE
 from tests.small_runs import SMALL, stop_at
@@ -140,6 +142,46 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(algorithm, tmp_path, monke
     train(SMALL[algorithm], tmp_path / "run", resume=True)
     train(SMALL[algorithm], tmp_path / "whole")
     assert outcome(tmp_path / "run") == outcome(tmp_path / "whole")
+
+
+def counting(settings, state):
+    """An algorithm of a user's own, which counts its steps in NumPy's integers."""
+    steps = np.int64(state["steps"] if state else 0)
+    while True:
+        yield Progress(steps, "random", {"seconds": 1} if settings.seed == 1 else {}, partial(dict, steps=steps))
+        steps += 10 if settings.seed != 2 else undefined  # noqa: F821
+
+
+def stateless(settings, state):
+    for steps in itertools.count(0, 10):
+        yield Progress(steps, "random")
+
+
+def test_a_users_mistake_is_named_and_does_not_block_the_folder(tmp_path):
+    config = {"algorithm": f"{__name__}:counting", "steps": 20, "curves": {"opponents": []}}
+    for override, kind, cause in [
+        ("seed=1", InputError, "itself measures the curve 'seconds'"),
+        ("seed=2", NameError, "undefined"),
+        ("algorithm=tests.small_runs:stop_at", InputError, r"train\(settings, state\)"),
+    ]:
+        with pytest.raises(kind, match=cause):
+            train(config, tmp_path, [override])
+    train(config, tmp_path)
+    train(config, tmp_path, ["steps=40"], resume=True)
+    assert read_curves(tmp_path)[-1]["steps"] == 40
+
+
+def test_a_run_that_kept_no_state_is_not_started_over_in_silence(rj, tmp_path):
+    command = ["train", "td", f"algorithm={__name__}:stateless", "steps=20", "curves.opponents=", "--out", tmp_path]
+    assert "keep only its curves" in rj(*command).err
+    assert "no checkpoint" in rj(*command, "--resume").err
+
+
+def test_a_users_own_config_is_not_taken_for_a_run(tmp_path):
+    (tmp_path / "config.yaml").write_text("algorithm: td  # mine")
+    with pytest.raises(InputError, match="holds other files"):
+        train(tmp_path / "config.yaml", tmp_path, resume=True)
+    assert (tmp_path / "config.yaml").read_text().endswith("mine")
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):

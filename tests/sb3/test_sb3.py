@@ -78,3 +78,21 @@ def test_a_foreign_zip_is_named(tmp_path):
     for name, cause in [("cartpole.zip", "112 floats"), ("cut.zip", "cut short")]:
         with pytest.raises(InputError, match=cause):
             as_bot(tmp_path / name)
+
+
+def test_a_past_self_stays_as_it_was_while_the_model_learns():
+    model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(8), n_steps=16, learning_rate=0.1, seed=0).learn(128)
+    pool, positions = Pool(), arrays.openings(100)
+    pool.add(model)
+    before = load_bot(model).act(positions)
+    model.learn(128)
+    assert np.array_equal(pool.past[0].bot.act(positions), before)
+    assert not np.array_equal(load_bot(model).act(positions), before)
+
+
+def test_a_model_with_nan_weights_is_named(rj, tmp_path):
+    model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2))
+    model.policy.action_net.bias.data[0] = np.nan
+    model.save(tmp_path / "model.zip")
+    ran = rj("eval", tmp_path / "model.zip")
+    assert ran.status == 2 and "NaN" in ran.err

@@ -4,6 +4,7 @@ A file here defines a `Settings` class and a generator `train(settings, state)`.
 """
 
 import importlib
+import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -46,8 +47,10 @@ def prepare(values: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
     name = str(values.get("algorithm", Settings().algorithm)).strip()
     if is_reference(name):
         algorithm = resolve(name)
-        if not callable(algorithm):
-            raise InputError(f"The algorithm {name!r} must be a generator function train(settings, state).")
+        try:
+            inspect.signature(algorithm).bind(None, None)
+        except (TypeError, ValueError):
+            raise InputError(f"The algorithm {name!r} must be a generator function train(settings, state).") from None
         module = sys.modules[name.partition(":")[0]]
     else:
         name = one_of("algorithm", name, NAMES)

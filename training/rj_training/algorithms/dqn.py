@@ -29,13 +29,13 @@ _BUFFER_PARTS = ("observations", "next_observations", "actions", "rewards", "don
 
 
 class Settings(SelfPlaySettings):
-    games: Games = 256
+    parallel_games: Games = 256
     learning_rate: Positive = 1e-3
     round_steps: Count = 8192  # between two snapshots for the pool
     buffer_size: Annotated[Whole, Field(ge=1, le=10**7)] = 50_000
     batch_size: BatchSize = 512
     updates: Annotated[Whole, Field(ge=1, le=1000)] = 2  # gradient steps after each move in all the games
-    n_steps: Annotated[Whole, Field(ge=1, le=100)] = 3  # rewards summed before the target network takes over
+    return_steps: Annotated[Whole, Field(ge=1, le=100)] = 3  # rewards summed before the target network takes over
     target_every: Count = 8192  # steps between two copies to the target network
     exploration_share: Share = 0.2  # of the run, in which the chance of a random move falls from 1 to `exploration`
     exploration: Share = 0.05
@@ -93,10 +93,10 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         learning_starts=0,
         batch_size=settings.batch_size,
         gamma=settings.gamma,
-        n_steps=settings.n_steps,
+        n_steps=settings.return_steps,
         train_freq=1,
         gradient_steps=settings.updates,
-        target_update_interval=max(settings.target_every, settings.games),
+        target_update_interval=max(settings.target_every, settings.parallel_games),
         policy_kwargs={"net_arch": settings.hidden, "optimizer_kwargs": {"fused": True}},
         device=settings.device,
     )

@@ -26,14 +26,17 @@ class Settings(SelfPlaySettings):
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
-        if self.games * self.rollout_steps > MAX_ROLLOUT:
-            raise ValueError(f"games × rollout_steps must be at most {MAX_ROLLOUT:,}")
+        rollout = self.parallel_games * self.rollout_steps
+        if rollout > MAX_ROLLOUT:
+            raise ValueError(f"parallel_games × rollout_steps must be at most {MAX_ROLLOUT:,}")
+        if rollout % self.batch_size == 1:
+            raise ValueError("batch_size leaves a last minibatch of one step, which PPO cannot normalise")
         return self
 
 
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     torch.distributions.Distribution.set_default_validate_args(False)  # the run checks for NaN once a round instead
-    env, rollout = SelfPlayEnv(settings), settings.games * settings.rollout_steps
+    env, rollout = SelfPlayEnv(settings), settings.parallel_games * settings.rollout_steps
     model = MaskablePPO(
         "MlpPolicy",
         env,

@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Draw a position and rank its moves."""
     from rj_env.bots.plain import PerfectBot
-    from rj_env.errors import InputError, quoted, real_number, suggestion
+    from rj_env.errors import InputError, quoted, suggestion
     from rj_env.game.position import live_position
     from rj_training.terminal import analysis
     from rj_training.terminal.narration import say
@@ -39,11 +39,9 @@ def command(
             raise InputError(f"Unknown option {quoted(option[0])}. {suggestion(option[0], known)}")
     single = None if position == ["-"] else live_position(" ".join(position))
 
-    analyst = open_bot(bot)
-    if memory_gb is not None:
-        if not isinstance(analyst, PerfectBot):
-            raise InputError("--memory-gb applies only to --bot perfect. Leave it out.")
-        analyst.memory_gb = real_number("--memory-gb", memory_gb, 1e-6, 1e6)
+    analyst = open_bot(bot, memory_gb=memory_gb)
+    if memory_gb is not None and not isinstance(analyst, PerfectBot):
+        raise InputError("--memory-gb applies only to --bot perfect. Leave it out.")
 
     if single:
         say((analysis.as_json if as_json else analysis.as_table)(analyst, single))

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from rj_training.cli.options import Overrides, count_option
-from rj_training.cli.output import note, print_table, printable
+from rj_training.cli.output import note, print_table
+from rj_training.text import printable
 
 
 def command(
@@ -19,7 +20,7 @@ def command(
     """Compare algorithms over seeds and tasks, and write a report."""
     from rj_training.experiments.benchmark import run_benchmark
     from rj_training.experiments.job import task_name
-    from rj_training.experiments.report import REPORT_FILE, finished_cell, shown, task_cell
+    from rj_training.experiments.report import REPORT_FILE, cautions, finished_cell, shown, task_cell
 
     try:
         summary = run_benchmark(
@@ -40,6 +41,7 @@ def command(
             for name in summary.names
         ),
     )
+    print("\nBrackets are 95% intervals over seeds.", *map(printable, cautions(summary)), sep="\n")
     print(out / REPORT_FILE)
     if summary.failed:
         note(

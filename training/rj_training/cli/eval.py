@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rj_training.cli.options import BotName, Dice, Json, MemoryGb, Seed, count_option, open_bot
-from rj_training.cli.output import interval, print_json, print_table, printable, progress_bar
+from rj_training.cli.output import interval, note, print_json, print_table, progress_bar
+from rj_training.text import printable
 
 if TYPE_CHECKING:
     from rj_env.arena import Match, Regret
@@ -44,10 +45,8 @@ def command(
 
     regret = regret or worst != 0
     on_ladder = not (opponents or regret or exploitability)
-    player, rivals = (
-        open_bot(bot, seed),
-        [open_bot(name, seed) for name in (QUICK_LADDER if on_ladder else opponents or ())],
-    )
+    names = [f"{rung}-v1" for rung in QUICK_LADDER] if on_ladder else opponents or []
+    player, *rivals = (open_bot(name, seed, memory_gb) for name in (bot, *names))
     if not rivals and (save or plain or precision is not None):
         raise InputError("--save, --plain and --precision apply to matches: name an opponent too.")
     if save and save.exists():
@@ -59,6 +58,8 @@ def command(
         with progress_bar("Regret") as show:
             count = DEFAULT_GAMES if games is None else games
             lost = measure_regret(player, count, dice, seed, worst=worst, memory_gb=memory_gb, progress=show)
+        if lost.games is None and (dice != lost.dice or games is not None):
+            note(f"{dice} dice are too many to solve. Regret is measured on fixed endgames of 12-dice games instead.")
     with replacing(save) if save else contextlib.nullcontext() as file:
         options: dict[str, Any] = {"remove_luck": not plain, "precision": precision, "save": file}
         for rival in rivals:
@@ -67,11 +68,15 @@ def command(
 
     if as_json:
         results = [match.to_dict() for match in matches]
-        measures = {"regret": lost and lost.to_dict(), "exploitability": exploited}
-        whole = {"version": RESULT_VERSION, "bot": player.name, "dice": dice, "matches": results} | measures
+        measures = {
+            "regret": lost and lost.to_dict(),
+            "exploitability": None if exploited is None else {"dice": dice, "margin": exploited},
+        }
+        whole = {"version": RESULT_VERSION, "bot": player.name, "matches": results} | measures
         print_json(whole if regret or exploitability else results)
         return
-    print(printable(f"{player.name}, {dice} {'die' if dice == 1 else 'dice'} a side, seed {seed}"))
+    setting = f", {dice} {'die' if dice == 1 else 'dice'} a side, seed {seed}"
+    print(printable(player.name) + ("" if lost and lost.games is None and not matches else setting))
     if matches:
         _print_matches(matches, plain)
     if on_ladder:
@@ -135,6 +140,8 @@ def _print_regret(lost: "Regret") -> None:
     if lost.per_game_low is not None and lost.per_game_high is not None:
         print(f"  {lost.per_game:.3f} a game ({interval(lost.per_game_low, lost.per_game_high, '.3f')})")
     print(f"  {lost.best_share:.1%} best moves")
+    if lost.few_mistakes:
+        print("  It made too few mistakes to show what its rare ones cost, so the interval may be too narrow.")
     if lost.worst:
         print()
         rows = (

@@ -1,29 +1,31 @@
 """`rj odds`: the exact odds of a game of chance."""
 
 import json
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from rj_training.cli.options import count_option
+from rj_training.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from rj_env.chance_games import ChanceGame, Odds, Simulation
 
 # `rj play` takes these too.
 GAME_NAMES = "buck, chicago, help-a-neighbor, clockwise or bone-basketball"
-Players = Annotated[int | None, typer.Option(help="How many play.  [default: the fewest allowed]")]
-Series = Annotated[int, typer.Option(help="Games in a series of buck, help-a-neighbor or bone-basketball.")]
+Players = Annotated[int | None, count_option("How many play.  [default: the fewest allowed]")]
+Series = Annotated[int, count_option("Games in a series of buck, help-a-neighbor or bone-basketball.")]
 Variant = Annotated[bool, typer.Option("--variant", help="In buck, throw two dice at 13 and one at 14.")]
 
 
 def command(
     game: Annotated[str, typer.Argument(help=f"{GAME_NAMES}.")],
     players: Players = None,
-    dice: Annotated[int | None, typer.Option(help="Dice in bone-basketball, 2 to 10.  [default: 8]")] = None,
+    dice: Annotated[int | None, count_option("Dice in bone-basketball, 2 to 10.  [default: 8]")] = None,
     series: Series = 1,
     variant: Variant = False,
-    simulate: Annotated[int | None, typer.Option(help="Also play this many games (or series) by the rules.")] = None,
-    seed: Annotated[int, typer.Option(help="The simulation's seed.")] = 0,
+    simulate: Annotated[int | None, count_option("Also play this many games (or series) by the rules.")] = None,
+    seed: Annotated[int, count_option("The simulation's seed.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print {rewards, tie} as JSON.")] = False,
 ) -> None:
     """Compute the exact odds of a game of chance."""
@@ -43,15 +45,10 @@ def command(
 
 
 def _simulate(game: "ChanceGame", episodes: int, seed: int) -> "Simulation":
-    from rich.console import Console
-    from rich.progress import Progress
-
     from rj_env.chance_games import simulate
 
-    if not sys.stderr.isatty():
-        return simulate(game, episodes, seed)
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        return simulate(game, episodes, seed, progress=lambda loop: bar.track(loop, description="Simulating"))
+    with progress_bar("Simulating") as show:
+        return simulate(game, episodes, seed, progress=show)
 
 
 def _print_table(game: "ChanceGame", odds: "Odds", simulation: "Simulation | None") -> None:

@@ -37,13 +37,15 @@ Overrides = Annotated[
 ]
 
 
-def open_bot(name: str, seed: int = 0) -> "Bot":
-    """As `load_bot`, and a stock SB3 `.zip` too."""
-    from rj_env.bots import load_bot
+def open_bot(name: str, seed: int = 0, memory_gb: float | None = None) -> "Bot":
+    """As `load_bot`, and a stock SB3 `.zip` too. `memory_gb` is for `perfect`."""
+    from rj_env.bots.plain import PerfectBot
+    from rj_env.errors import real_number
+    from rj_training.loading import load_any_bot
 
-    path, sample = name.strip().removesuffix("@sample"), name.strip().endswith("@sample")
-    if not path.lower().endswith(".zip"):
-        return load_bot(name, seed)
-    from rj_training.sb3 import as_bot
-
-    return load_bot(as_bot(path).named(path, seed), seed, sample=sample)
+    bot = load_any_bot(name, seed)
+    if memory_gb is not None:
+        memory_gb = real_number("--memory-gb", memory_gb, 1e-6, 1e6)
+        if isinstance(bot, PerfectBot):
+            bot.memory_gb = memory_gb
+    return bot

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from rj_training.text import printable
+
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
@@ -24,11 +26,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=10_000).print(table)
-
-
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a name cannot steer the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def interval(low: float, high: float, style: str = "+.2f") -> str:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from rj_training.cli.options import Overrides
-from rj_training.cli.output import note, printable, progress_bar
+from rj_training.cli.output import note, progress_bar
+from rj_training.text import printable
 
 
 def command(
@@ -18,6 +19,7 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's checkpoint.")] = False,
 ) -> None:
     """Train a bot by self-play."""
+    from rj_env.bots.bot_file import FILE_NAME
     from rj_training.algorithms import train
     from rj_training.runs.curves import Point
     from rj_training.runs.progress import DivergedError
@@ -28,6 +30,8 @@ def command(
 
             def watch(steps: int, total: int, point: Point | None) -> None:
                 show(steps / total)
+                if steps == 0 and not (out.expanduser() / FILE_NAME).exists():
+                    note("This algorithm's bot is no PolicyBot or ValueBot, so the folder will keep only its curves.")
                 if point:
                     margins = [f"{key[7:]} {value:+5.1f}" for key, value in point.items() if key.startswith("margin/")]
                     against = f"  against {'  '.join(margins)}" if margins else ""

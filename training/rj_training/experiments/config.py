@@ -128,7 +128,7 @@ def _jobs(benchmark: Benchmark, name: str, key: str, section: dict[str, Any]) ->
         "checkpoint_seconds": 10**9,  # a run that was cut short starts afresh, so only its end is worth saving
     }
     try:
-        for setting in _SHARED.keys() & own.keys():
+        if setting := min(_SHARED.keys() & own.keys(), default=None):
             raise InputError(f"{setting} is set for all algorithms alike, by {_SHARED[setting]}. Remove it here.")
         each = [shared | own | {"dice": dice, "seed": seed} for dice in benchmark.tasks for seed in benchmark.seeds]
         settings = [prepare(values)[0] for values in each]

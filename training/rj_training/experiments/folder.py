@@ -5,16 +5,17 @@ import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import filelock
 import pydantic
 
 from rj_env import play_match
 from rj_env.errors import InputError, check_version, quoted
-from rj_env.files import PathLike, read_text, remove_partial_files, write_whole
+from rj_env.files import PathLike, read_text, write_whole
 from rj_training.experiments import job as jobs
 from rj_training.experiments.job import Job, Result, Scoring
+from rj_training.runs.config import differences
+from rj_training.runs.locking import locked
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
@@ -46,24 +47,9 @@ class BenchmarkFolder:
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
         """Lock the folder for this process."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Give --out a new folder.")
-        self.path.mkdir(parents=True, exist_ok=True)
-        if any(not entry.name.startswith(".") for entry in self.path.iterdir()) and not self._anchors.exists():
-            raise InputError(f"{self.path} holds other files and no benchmark. Give --out a new or empty folder.")
-        lock = filelock.FileLock(self.path / ".lock")
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(
-                f"Another process is writing to {self.path}. Wait for it, or use another folder."
-            ) from None
-        try:
-            remove_partial_files(self.path)
+        with locked(self.path, self._anchors, "benchmark"):
             self._keep_anchors(self._kept_anchors())
             yield
-        finally:
-            lock.release()
 
     def result(self, job: Job) -> Result:
         return _read(self.path / job.folder / jobs.RESULT_FILE, Result, jobs.VERSION)
@@ -73,7 +59,7 @@ class BenchmarkFolder:
         if not (self.path / job.folder / jobs.RESULT_FILE).exists():
             return False
         result = self.result(job)
-        if result.scores and (changes := _changes(result.recipe, job.recipe)):
+        if result.scores and (changes := differences(result.recipe, job.recipe)):
             raise InputError(
                 f"{self.path} holds runs of {quoted(job.name)} that differ in {', '.join(changes[:5])}. Give --out a "
                 f"new folder, give the algorithm a new name, or delete {self.path / job.folder.parents[1]}."
@@ -113,7 +99,3 @@ def _read(path: Path, kind: type[Model], version: int) -> Model:
     except (ValueError, KeyError, TypeError, RecursionError):
         remedy = "Delete it, and its run is made again" if kind is Result else 'Make it {"version": 1} to measure again'
         raise InputError(f"{path} is damaged. {remedy}.") from None
-
-
-def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    return [f"{key} ({then.get(key)} then, {now.get(key)} now)" for key in then | now if then.get(key) != now.get(key)]

@@ -19,17 +19,19 @@ from rj_env.bots.value_games import self_play
 from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.errors import InputError
 from rj_env.files import write_whole
+from rj_env.game.rules import DEFAULT_DICE
 from rj_training.algorithms import prepare
 from rj_training.experiments.own_code import sources
+from rj_training.runs.config import differences
 from rj_training.runs.curves import Point, read_curves
-from rj_training.runs.folder import RunFolder
+from rj_training.runs.folder import RunFolder, machine
 from rj_training.runs.settings import Section, Seed, Whole
 from rj_training.runs.training import run
 
 VERSION = 1
 RESULT_FILE = "result.json"
 OPPONENT = "expert-v1"
-_SOLVER_GB = 0.5  # solves up to 5 dice, and fits many times in one machine
+_SOLVED_DICE = 5  # the table for 6 would not fit many times in one machine
 
 MatchGames = Annotated[Whole, Field(ge=4, le=10**6, multiple_of=2)]
 
@@ -68,6 +70,7 @@ class Result(BaseModel):
     error: str | None = None
     scores: Scores | None = None
     curve: list[Point] = []
+    machine: dict[str, Any] | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -141,7 +144,7 @@ def write_result(job: Job, root: Path, result: Result) -> None:
 def _compile(dice: int) -> None:
     """Play a little in each way that algorithms do, so that no run's training time includes Numba's compiling."""
     self_play(expert_network(), 64, 0, dice=dice, other_sizes=0.0, trace=0.5, random_moves=0.0, temperature=0.0)
-    for opponent in ("greedy", OPPONENT):
+    for opponent in ("greedy-v1", OPPONENT):
         games = RoughJusticeVectorEnv(64, opponent, dice, autoreset_mode="SameStep")
         games.reset(seed=0)
         for _ in range(2 * dice):
@@ -155,6 +158,8 @@ def _trained_and_scored(job: Job, folder: Path) -> Result:
     random.seed(job.seed)
     np.random.seed(job.seed % 2**32)  # noqa: NPY002 - for users' algorithms that draw from the global generators
     settings, algorithm = prepare(job.values)
+    if changes := differences(job.settings, settings.model_dump(mode="json")):
+        raise InputError(f"The default settings changed after the benchmark started: {', '.join(changes)}.")
     if sources(settings.algorithm) != job.code:
         raise InputError(f"The code of {settings.algorithm} is not what it was when the benchmark started.")
 
@@ -162,9 +167,12 @@ def _trained_and_scored(job: Job, folder: Path) -> Result:
         if point:
             print(f"{steps:,} steps, {point['seconds']:.0f} s: margin {point[f'margin/{OPPONENT}']:+.2f}", flush=True)
 
-    bot = run(settings, algorithm, RunFolder(folder), resume=False, watch=watch)
+    files = RunFolder(folder)
+    bot = run(settings, algorithm, files, resume=False, watch=watch)
+    files.checkpoint.unlink(missing_ok=True)  # a benchmark never resumes a run, and DQN's holds its replay buffer
     match = play_match(bot, OPPONENT, job.scoring.games, job.dice, job.scoring.seed)
-    regret = measure_regret(bot, job.scoring.regret_games, job.dice, job.scoring.seed, memory_gb=_SOLVER_GB)
+    regret_dice = job.dice if job.dice <= _SOLVED_DICE else DEFAULT_DICE
+    regret = measure_regret(bot, job.scoring.regret_games, regret_dice, job.scoring.seed)
     curve = [
         {"steps": point["steps"], "seconds": point["seconds"]}
         | {key: point[f"{key}/{OPPONENT}"] for key in ("margin", "low", "high")}
@@ -184,4 +192,4 @@ def _trained_and_scored(job: Job, folder: Path) -> Result:
         regret_high=regret.high,
         regret_source=regret.source,
     )
-    return Result(recipe=job.recipe, scores=scores, curve=curve)
+    return Result(recipe=job.recipe, scores=scores, curve=curve, machine=machine())

@@ -50,6 +50,23 @@ def finished_cell(summary: Summary, name: str) -> str:
     return f"{len(summary.finished(name))} of {len(summary.tasks) * len(summary.benchmark.seeds)}"
 
 
+def cautions(summary: Summary) -> list[str]:
+    """What must be said wherever the pooled figures are shown."""
+    seeds, found = len(summary.benchmark.seeds), []
+    if seeds == 1:
+        found.append("One seed gives no intervals, and cannot show that one algorithm is better than another.")
+    elif seeds < _ENOUGH_SEEDS:
+        found.append(
+            f"With {seeds} seeds the intervals over all tasks are too narrow. The bootstrap can only redraw the runs "
+            "that it has, so it misses the true value more often than 1 time in 20, and a chance's interval shrinks to "
+            f"a point when two algorithms' runs do not overlap. Use {_ENOUGH_SEEDS} seeds or more for a close "
+            "comparison."
+        )
+    if names := summary.over_budget():
+        found.append(f"The budgets are not equal: {', '.join(names)} took over a tenth more steps than allowed.")
+    return found
+
+
 def _opening(summary: Summary) -> list[str]:
     benchmark = summary.benchmark
     parts = [
@@ -70,7 +87,6 @@ def _opening(summary: Summary) -> list[str]:
 
 
 def _pooled(summary: Summary) -> list[str]:
-    seeds = len(summary.benchmark.seeds)
     rows = [(name, shown(summary.iqm.get(name), ".3f"), finished_cell(summary, name)) for name in summary.names]
     parts = [
         "## All tasks together",
@@ -88,15 +104,7 @@ def _pooled(summary: Summary) -> list[str]:
         ]
     if _draws_pairs(summary):
         parts.append("![Chance that one algorithm beats another](improvement.png)")
-    if seeds == 1:
-        parts.append("**One seed gives no intervals**, and cannot show that one algorithm is better than another.")
-    elif seeds < _ENOUGH_SEEDS:
-        parts.append(
-            f"**With {seeds} seeds these intervals are too narrow.** The bootstrap can only redraw the runs that it "
-            "has, so it misses the true value more often than 1 time in 20, and a chance's interval shrinks to a point "
-            f"when two algorithms' runs do not overlap. Use {_ENOUGH_SEEDS} seeds or more for a close comparison."
-        )
-    return parts
+    return parts + [f"**{_plain(caution)}**" for caution in cautions(summary)]
 
 
 def _by_task(summary: Summary) -> list[str]:
@@ -152,7 +160,7 @@ def _method(summary: Summary) -> list[str]:
         _table(("task", "random against expert"), anchors),
         f"The intervals of the IQM and the chances are percentiles of {RESAMPLES:,} bootstrap samples, which redraw "
         "the seeds within each task (Agarwal et al., 2021). They hold for these tasks, not for others. The other "
-        "intervals over seeds are Student's. `results.json` has every setting.",
+        "intervals over seeds are Student's. `results.json` has the command, the machines and every setting.",
     ]
 
 

@@ -8,6 +8,7 @@ from rj_env.errors import InputError, quoted, suggestion
 from rj_training.experiments import plots
 from rj_training.experiments.statistics import Estimate
 from rj_training.runs.curves import Point, read_curves
+from rj_training.text import printable
 
 MAX_RUNS = 35  # as many as have a look of their own
 MAX_CURVES = 36
@@ -57,5 +58,4 @@ def _estimate(point: Point, key: str) -> Estimate:
 def _labels(paths: list[Path]) -> list[str]:
     """Each path without the folders that all of them start with."""
     shared = len(os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071 - part by part
-    labels = ("/".join(path.parts[shared:]) for path in paths)
-    return ["".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in label) for label in labels]
+    return [printable("/".join(path.parts[shared:])) for path in paths]

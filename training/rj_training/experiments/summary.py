@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,16 @@ class Summary:
             (first, second): statistics.chance_of_improvement(tables[first], tables[second])
             for first, second in itertools.combinations(sorted(tables, key=lambda name: -self.iqm[name].value), 2)
         }
+
+    def machines(self) -> list[dict[str, Any]]:
+        """The systems, processors and versions on which the runs finished, each once."""
+        return list({str(run.result.machine): run.result.machine for run in self.runs if run.result.machine}.values())
+
+    def over_budget(self) -> list[str]:
+        """The algorithms with a run that took over a tenth more steps than the budget."""
+        most = 1.1 * self.benchmark.steps
+        over = (run.job.name for run in self.runs if run.result.scores and run.result.scores.steps > most)
+        return list(dict.fromkeys(over))
 
     def score(self, run: Run) -> float:
         """The margin on the scale where `random` is 0, and `expert`, whose margin against itself is 0, is 1."""

@@ -10,6 +10,7 @@ from rj_env.files import write_whole
 from rj_training.experiments.job import Scores
 from rj_training.experiments.statistics import Estimate
 from rj_training.experiments.summary import Run, Summary
+from rj_training.runs.folder import command
 
 Row = dict[str, Any]
 
@@ -37,6 +38,8 @@ def write_tables(summary: Summary, folder: Path) -> None:
     }
     content = {
         "version": VERSION,
+        "command": command(),
+        "machines": summary.machines(),
         "config": summary.benchmark.model_dump(mode="json"),
         "algorithms": algorithms,
         "anchors": [anchor.model_dump() for anchor in summary.anchors.values()],

@@ -16,7 +16,8 @@ def main() -> None:
 
     from rj_training.experiments.job import perform
 
-    perform(pickle.loads(pickled_job), Path(sys.argv[1]))
+    root, sys.argv = Path(sys.argv[1]), ["rj", "benchmark"]  # for the run's record, which people publish
+    perform(pickle.loads(pickled_job), root)
     os._exit(0)  # whatever threads the algorithm left running
 
 

@@ -1,14 +1,13 @@
 """A bot as one ONNX file: choose the graph, try it against the original, and only then write it."""
 
 import functools
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rj_env.bots import Bot, BotLike, PolicyBot, Team, ValueBot, load_bot
+from rj_env.bots import Bot, BotLike, PolicyBot, Team, ValueBot
 from rj_env.bots.foreign import FunctionBot, ModelPolicy
 from rj_env.bots.onnx_bot import FORMAT, FORMAT_VERSION, ILLEGAL, MAX_BYTES, OnnxBot, OnnxModel
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
@@ -19,6 +18,7 @@ from rj_env.game.rules import FACES, MAX_DICE, Bytes
 from rj_training.export.onnx_graph import Graph, Tensor
 from rj_training.export.onnx_networks import policy_scores, value_scores
 from rj_training.export.onnx_rules import Board
+from rj_training.loading import load_any_bot
 
 TRIALS = 1000
 TOLERANCE = 1e-4  # of the largest score: float32 sums differ with their order
@@ -45,6 +45,8 @@ def export_onnx(bot: BotLike, path: PathLike) -> None:
     [n, 48]. The file must first agree with it on 1,000 positions; after any failure `path` is as it was.
     """
     original, board, path = _as_bot(bot), Board(Graph()), Path(path).expanduser()
+    if path.is_dir() or path.suffix.lower() != ".onnx":
+        raise InputError(f"{path} is no .onnx file, so it would not load back. Give a file name such as bot.onnx.")
     try:
         scorer = _scorer(original)
         scores = board.masked(_scores(board, scorer))
@@ -55,8 +57,6 @@ def export_onnx(bot: BotLike, path: PathLike) -> None:
         _compare(OnnxModel(content), scorer, original)
     except InputError as error:
         raise InputError(f"Cannot export {original.name} as ONNX. {error}") from error.__cause__
-    if path.is_dir() or (path.exists() and path.suffix.lower() != ".onnx"):
-        raise InputError(f"{path} already exists, and is no .onnx file. Give a file name such as bot.onnx.")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, content)
 
@@ -67,20 +67,12 @@ def _as_bot(source: Any) -> Bot:
         from rj_training.export.onnx_torch import ModuleBot
 
         return ModuleBot(source)
-    if hasattr(source, "policy_class") or (isinstance(source, str | os.PathLike) and _is_zip(source)):
-        from rj_training.sb3 import as_bot
-
-        return as_bot(source)
-    return load_bot(source)
-
-
-def _is_zip(path: PathLike) -> bool:
-    return Path(path).suffix.lower() == ".zip"
+    return load_any_bot(source)
 
 
 def _scorer(bot: Bot) -> Bot:
     """The bot whose scores the file gives. An SB3 model only names its move, so for that it is the network inside."""
-    if isinstance(bot, FunctionBot) and isinstance(bot.function, ModelPolicy) and not bot.function.sample:
+    if isinstance(bot, FunctionBot) and isinstance(bot.function, ModelPolicy):
         from rj_training.export.onnx_torch import ModuleBot, sb3_network
 
         return ModuleBot(sb3_network(bot.function))
@@ -112,7 +104,7 @@ def _refusal(bot: Bot) -> str:
         return f"It needs the solver, which is no network. Export expert, {engine}."
     if isinstance(bot, RandomBot):
         return "It plays by chance, and a graph does not. Export greedy, and draw among the moves above -1e9."
-    if isinstance(bot, PolicyBot) or getattr(getattr(bot, "function", None), "sample", False):
+    if isinstance(bot, PolicyBot):
         return "It samples its move, and a graph does not. Export it without @sample, and draw by the scores' softmax."
     if isinstance(bot, Team):
         return f"It is a team, and a file holds one network. Export each member and count their votes, {engine}."

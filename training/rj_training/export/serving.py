@@ -16,8 +16,6 @@ from rj_env.errors import InputError, whole_number
 from rj_env.game.rules import DEFAULT_DICE
 from rj_training.export.web import MEDIA_TYPES, site
 
-__all__ = ["serve"]
-
 LOOPBACK = "127.0.0.1"
 
 

@@ -14,8 +14,7 @@ from rj_env.errors import InputError, quoted
 from rj_env.files import PathLike, read_bytes
 from rj_env.game.position import checked_dice
 from rj_env.game.rules import DEFAULT_DICE
-
-__all__ = ["export_web"]
+from rj_training.loading import load_any_bot
 
 FORMAT = "rj-web"
 FORMAT_VERSION = 1
@@ -48,11 +47,11 @@ def export_web(bot: BotLike, path: PathLike, dice: int = DEFAULT_DICE) -> None:
 
 def site(bot: BotLike, dice: int = DEFAULT_DICE) -> dict[str, bytes]:
     """The content of every file, by its path in the folder."""
-    dice, bot = checked_dice(dice), _as_bot(bot)
+    dice, bot = checked_dice(dice), load_any_bot(bot)
     _check_playable(bot)
     levels: list[dict[str, Any]] = [{"id": rung, "kind": rung} for rung in ("random", "greedy")]
     levels += [{"id": rung, "kind": "value", "foresight": share} for rung, share in FORESIGHT.items()]
-    networks = {"value": load_bot("expert")}
+    networks = {"value": load_bot("expert-v1")}
     rung = _rung(bot)
     if rung or isinstance(bot, PolicyBot):
         levels.append({"id": "expert", "kind": "value"})
@@ -76,14 +75,6 @@ def site(bot: BotLike, dice: int = DEFAULT_DICE) -> dict[str, bytes]:
         "files": [*files, SETTINGS],
     }
     return files | {SETTINGS: json.dumps(settings, indent=2).encode()}
-
-
-def _as_bot(source: BotLike) -> Bot:
-    if hasattr(source, "predict") or (isinstance(source, str | Path) and Path(source).suffix.lower() == ".zip"):
-        from rj_training.sb3 import as_bot  # which imports torch
-
-        return as_bot(source)  # type: ignore[arg-type]
-    return load_bot(source)
 
 
 def _check_playable(bot: Bot) -> None:
@@ -111,7 +102,7 @@ def _rung(bot: Bot) -> str | None:
         return bot_file.to_bytes(bot) if isinstance(bot, ValueBot) else type(bot)
 
     wanted = identity(bot)
-    return next((rung for rung in QUICK_LADDER if identity(load_bot(rung)) == wanted), None)
+    return next((rung for rung in QUICK_LADDER if identity(load_bot(f"{rung}-v1")) == wanted), None)
 
 
 def _shown_name(bot: Bot) -> str:

@@ -52,6 +52,12 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
+def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """Such as "dice (3 then, 4 now)", for each key that differs."""
+    keys = {**then, **now}
+    return [f"{key} ({then.get(key)} then, {now.get(key)} now)" for key in keys if then.get(key) != now.get(key)]
+
+
 def validated(kind: type[Model], values: Mapping[str, Any]) -> Model:
     """The settings, or one message that names the first few faults."""
     try:

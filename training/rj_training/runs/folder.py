@@ -12,21 +12,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import torch
 import yaml
+from llvmlite.binding import get_host_cpu_name
 
 from rj_env.bots import Bot, PolicyBot, ValueBot, bot_file
 from rj_env.errors import InputError, check_version
-from rj_env.files import PathLike, read_text, remove_partial_files, write_whole
+from rj_env.files import PathLike, read_text, write_whole
 from rj_training.runs import config
 from rj_training.runs.curves import CURVES_FILE, Point, write_curves
-from rj_training.runs.progress import State
+from rj_training.runs.locking import locked
+from rj_training.runs.progress import DivergedError, State
 from rj_training.runs.settings import Settings
 
 VERSION = 1
-_LOCK = ".lock"
 _MAY_CHANGE = {"steps", "device", "threads", "checkpoint_seconds"}  # on resuming
 _LIBRARIES = ("rj-env", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
@@ -42,41 +42,25 @@ class RunFolder:
     @contextlib.contextmanager
     def claimed(self, settings: Settings, resume: bool) -> Iterator[State | None]:
         """Lock the folder for this process, and give the checkpoint to go on from, if there is one."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Give --out a new folder.")
-        if not self.config.exists():
-            self._check_unused()  # before the lock leaves its file in somebody's folder
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / _LOCK)
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(
-                f"Another process is training in {self.path}. Wait for it, or use another folder."
-            ) from None
-        try:
-            checkpoint = self._resumed(settings, resume) if self.config.exists() else None
+        with locked(self.path, self.record, "run"):
             fresh = not self.config.exists()
-            remove_partial_files(self.path)
+            checkpoint = None if fresh else self._resumed(settings, resume)
             self._describe(settings)
             try:
                 yield checkpoint
-            except InputError:
-                if fresh and not self._has_learned:  # a run that was refused must not block the corrected command
+            except Exception as error:
+                # A run that could not start must not block the corrected command.
+                if fresh and not self._has_learned and not isinstance(error, DivergedError):
                     self._clear()
                 raise
-        finally:
-            lock.release()
 
     def save(self, steps: int, seconds: float, curves: list[Point], state: State | None) -> None:
         """Write the checkpoint, if the algorithm has a state, and the curves."""
         self._has_learned = steps > 0
         if state is not None:
             content = io.BytesIO()  # torch would report a full disk as an error of its own
-            torch.save(
-                {"version": VERSION, "steps": steps, "seconds": seconds, "curves": curves, "state": _tensors(state)},
-                content,
-            )
+            checkpoint = {"version": VERSION, "steps": steps, "seconds": seconds, "curves": curves, "state": state}
+            torch.save(_tensors(checkpoint), content)
             write_whole(self.checkpoint, content.getvalue())
         write_curves(self.path / CURVES_FILE, curves)
 
@@ -88,33 +72,26 @@ class RunFolder:
             )
 
     def _clear(self) -> None:
-        for path in (self.checkpoint, self.bot, self.path / CURVES_FILE, self.record, self.config):
+        for path in (self.checkpoint, self.bot, self.path / CURVES_FILE, self.config, self.record):
             path.unlink(missing_ok=True)
         shutil.rmtree(self.tensorboard, ignore_errors=True)
-
-    def _check_unused(self) -> None:
-        if self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
-            raise InputError(f"{self.path} holds other files and no run. Give --out a new or empty folder.")
 
     def _resumed(self, settings: Settings, resume: bool) -> State | None:
         if not resume:
             raise InputError(
                 f"{self.path} already holds a run. Add --resume to go on with it, or give --out a new folder."
             )
-        before, now = config.validated(type(settings), config.read(self.config)).model_dump(), settings.model_dump()
-        if changed := [
-            f"{key} ({before[key]} then, {now[key]} now)"
-            for key in now
-            if key not in _MAY_CHANGE and before[key] != now[key]
-        ]:
+        stored = config.read(self.config)
+        if stored.get("algorithm") != settings.algorithm:
+            raise InputError(f"{self.path} holds a run of {stored.get('algorithm')}, not of {settings.algorithm}.")
+        before = config.validated(type(settings), stored)
+        if changed := config.differences(*(each.model_dump(exclude=_MAY_CHANGE) for each in (before, settings))):
             raise InputError(
                 f"Cannot resume with other settings: {', '.join(changed)}. Pass {self.config} as the config."
             )
         if not self.checkpoint.exists():
-            if self.bot.exists():
-                raise InputError(
-                    f"{self.path} has a bot and no checkpoint, so it cannot go on. Give --out a new folder."
-                )
+            if self.bot.exists() or (self.path / CURVES_FILE).exists():
+                raise InputError(f"{self.path} has no checkpoint, so its run cannot go on. Give --out a new folder.")
             return None
         try:
             checkpoint = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
@@ -125,7 +102,7 @@ class RunFolder:
             raise InputError(
                 f"{self.checkpoint} is damaged, or is not a checkpoint ({type(error).__name__})."
             ) from None
-        if checkpoint["steps"] > settings.steps != before["steps"]:
+        if settings.steps != before.steps and settings.steps < checkpoint["steps"]:
             raise InputError(f"The run has taken {checkpoint['steps']:,} steps, more than steps={settings.steps}.")
         return checkpoint
 
@@ -139,13 +116,21 @@ class RunFolder:
                 starts = list(record["starts"])
             except (ValueError, KeyError, TypeError) as error:
                 raise InputError(f"Cannot use {self.record}. {error}") from None
-        versions = {"python": platform.python_version()} | {
-            name: importlib.metadata.version(name) for name in _LIBRARIES
-        }
         time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        starts.append({"time": time, "command": [Path(sys.argv[0]).name, *sys.argv[1:]], "versions": versions})
-        write_whole(self.config, yaml.safe_dump(settings.model_dump(mode="json", exclude_none=True), sort_keys=False))
+        starts.append({"time": time, "command": command()} | machine())
         write_whole(self.record, json.dumps({"version": VERSION, "starts": starts}, indent=2) + "\n")
+        write_whole(self.config, yaml.safe_dump(settings.model_dump(mode="json", exclude_none=True), sort_keys=False))
+
+
+def command() -> list[str]:
+    """How this process was started."""
+    return [Path(sys.argv[0]).name, *sys.argv[1:]]
+
+
+def machine() -> dict[str, Any]:
+    """What else decides a run's time and its last digits."""
+    versions = {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in _LIBRARIES}
+    return {"system": platform.system(), "processor": get_host_cpu_name(), "versions": versions}
 
 
 def _tensors(value: Any) -> Any:

@@ -58,7 +58,7 @@ class Section(BaseModel):
 class Curves(Section):
     """The matches that a run plays as it goes. Their time is not counted as training time."""
 
-    opponents: Names = Field(default=["random", "greedy", "expert"])
+    opponents: Names = Field(default=["random-v1", "greedy-v1", "expert-v1"])
     points: Annotated[Whole, Field(ge=1, le=10_000)] = 10
     games: Annotated[Whole, Field(ge=4, le=10**6, multiple_of=2)] = 400
 

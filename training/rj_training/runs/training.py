@@ -76,7 +76,8 @@ class _Run:
                     if done:
                         return good[0]
                     if stop:
-                        raise Stopped(f"Stopped at step {progress.steps:,}. Add --resume to go on.", signals[0])
+                        advice = " Add --resume to go on." if progress.state else ""
+                        raise Stopped(f"Stopped at step {progress.steps:,}.{advice}", signals[0])
             except DivergedError as error:
                 if good:
                     self.folder.save_bot(good[0], settings, good[1])
@@ -93,6 +94,8 @@ class _Run:
             if progress.steps >= max(self.first_step, 1):
                 self.seconds += time.perf_counter() - started
             for key, value in progress.curves.items():
+                if key in ("steps", "seconds") or key.startswith(("margin/", "low/", "high/")):
+                    raise InputError(f"The run itself measures the curve {key!r}. Call yours 'train/{key}'.")
                 if not math.isfinite(value):
                     raise DivergedError(f"{key} is {value} at step {progress.steps:,}")
             yield progress
@@ -105,9 +108,8 @@ class _Run:
         return steps * points // total > last * points // total
 
     def _scored(self, progress: Progress, bot: Bot) -> Point:
-        point = {"steps": int(progress.steps), "seconds": self.seconds} | {
-            k: float(v) for k, v in progress.curves.items()
-        }
+        own = {key: float(value) for key, value in progress.curves.items()}
+        point = {"steps": int(progress.steps), "seconds": self.seconds} | own
         seed = derived_seed(self.settings.seed, _SCORING, int(progress.steps))
         for opponent in self.opponents:
             match = play_match(bot, opponent, self.settings.curves.games, self.settings.dice, seed)

@@ -21,6 +21,7 @@ from rj_env.bots.policy import Normalisation
 from rj_env.errors import InputError, quoted
 from rj_env.files import PathLike, read_bytes
 from rj_env.game import observation
+from rj_training.runs.progress import DivergedError
 from rj_training.runs.weights import dense_layers
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
@@ -29,8 +30,8 @@ _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
 def as_bot(model: BaseAlgorithm | PathLike, normaliser: VecNormalize | PathLike | None = None) -> Bot:
     """A snapshot of an SB3 model, or of its `.zip`. Loading a `.zip` or a `.pkl` unpickles it, which can run code.
 
-    A plain MLP becomes a `PolicyBot`, which needs no torch and can be saved and exported. Any other policy is called
-    as it is, and is no snapshot. A model trained behind `VecNormalize` needs its statistics: from its own environment,
+    A plain MLP becomes a `PolicyBot`, which needs no torch and can be saved and exported. Any other policy is copied,
+    and called through torch. A model trained behind `VecNormalize` needs its statistics: from its own environment,
     from `normaliser`, or from a `vecnormalize.pkl` beside the `.zip`.
     """
     name, beside = type(model).__name__, None
@@ -47,13 +48,16 @@ def as_bot(model: BaseAlgorithm | PathLike, normaliser: VecNormalize | PathLike 
 
     kinds = {type(part) for part in (parts or [])[1::2]} or {nn.ReLU}
     if not parts or len(kinds) > 1 or not kinds <= _ACTIVATIONS.keys():
-        return FunctionBot(ModelPolicy(model, False, statistics)).named(name)
+        return FunctionBot(ModelPolicy(model, statistics).frozen()).named(name)
     normalisation = statistics and Normalisation(
         statistics.obs_rms.mean,
         np.sqrt(statistics.obs_rms.var + statistics.epsilon),
         np.full(observation.SIZE, min(statistics.clip_obs, 1e30), np.float32),
     )
-    return PolicyBot(dense_layers(*parts), _ACTIVATIONS[kinds.pop()], normalisation).named(name)
+    try:
+        return PolicyBot(dense_layers(*parts), _ACTIVATIONS[kinds.pop()], normalisation).named(name)
+    except DivergedError as error:
+        raise InputError(f"Cannot use {name}: {error} in training. Use an earlier checkpoint.") from None
 
 
 def _plain_parts(policy: Any) -> list[nn.Module] | None:

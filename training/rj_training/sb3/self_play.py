@@ -28,7 +28,7 @@ class PoolSettings(Section):
 
 
 class SelfPlaySettings(runs.Settings):
-    games: Games = 512  # played side by side
+    parallel_games: Games = 512
     reward: Annotated[Literal["margin", "dense", "win"], AnyCase] = "dense"
     reward_scale: Positive = 0.05
     gamma: Share = 1.0  # the game is finite, and scored at its end
@@ -43,12 +43,12 @@ class SelfPlayEnv(RoughJusticeVecEnv):
     def __init__(self, settings: SelfPlaySettings) -> None:
         self.pool = Pool(**settings.pool.model_dump(exclude={"keep_every"}))
         options = settings.model_dump(include={"dice", "reward", "reward_scale"})
-        super().__init__(settings.games, self.pool, illegal="raise", **options)
+        super().__init__(settings.parallel_games, self.pool, illegal="raise", **options)
 
     def state(self) -> State:
         pool, games = self.pool, self._batch.games
         numbers = {member: number for number, member in self._seating.members.items()}
-        roles = {"fixed": pool.fixed, "past": pool.past, "newest": [pool.newest] if pool.newest else []}
+        roles = {"fixed": pool.fixed, "past": pool.past, "newest": [pool.latest] if pool.latest else []}
         roles["leaving"] = [member for member in numbers if member not in pool.chances()]
         members = [
             {"role": role, "number": numbers.get(member), "wins": member.wins}
@@ -70,7 +70,7 @@ class SelfPlayEnv(RoughJusticeVecEnv):
             role.append(Member(bot, saved["wins"]))
             if saved["number"] is not None:
                 self._seating.members[saved["number"]] = role[-1]
-        self.pool.fixed, self.pool.past, [self.pool.newest] = roles["fixed"], roles["past"], roles["newest"]
+        self.pool.fixed, self.pool.past, [self.pool.latest] = roles["fixed"], roles["past"], roles["newest"]
 
 
 def self_play(
@@ -105,12 +105,12 @@ def self_play(
         }
 
     while True:
-        assert env.pool.newest
+        assert env.pool.latest
         steps, logged = model.num_timesteps, model.logger.name_to_value
         # The explained variance is NaN whenever the returns do not vary, which is no fault.
         curves = {key: float(value) for key, value in logged.items() if "explained" not in key or np.isfinite(value)}
         curves.pop("train/n_updates", None)  # SB3 counts these from the last start
-        yield Progress(steps, env.pool.newest.bot, curves, save)
+        yield Progress(steps, env.pool.latest.bot, curves, save)
 
         # SB3 draws from the global generators. Seeding them from the step count makes each round's draws its own.
         seed = derived_seed(settings.seed, 2, steps)

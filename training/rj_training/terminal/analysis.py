@@ -11,7 +11,8 @@ from rj_env.files import stream_lines
 from rj_env.game import Position
 from rj_env.game.notation import MAX_LENGTH, NAMES
 from rj_env.game.position import live_position
-from rj_training.terminal.narration import printable, say
+from rj_training.terminal.narration import say
+from rj_training.text import printable
 
 
 def ranking(bot: Bot, position: Position) -> list[tuple[int, float]]:

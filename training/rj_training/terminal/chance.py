@@ -9,8 +9,6 @@ import numpy as np
 from rj_env.chance_games import ChanceGame, throw_for_order
 from rj_env.errors import InputError, checked_seed, quoted
 
-__all__ = ["play_chance", "read_names"]
-
 MAX_NAME = 60
 
 

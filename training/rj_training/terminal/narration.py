@@ -1,7 +1,5 @@
 """A game of Rough Justice told move by move, as it is played or replayed."""
 
-import sys
-
 from rj_env.envs.rendering import board_text, status, wants_colour
 from rj_env.game import Position
 from rj_env.game.notation import NAMES
@@ -9,17 +7,11 @@ from rj_env.game.notation import NAMES
 
 def say(*lines: str) -> None:
     """Print at once, so that a program at the other end of a pipe is never kept waiting."""
-    encoding = sys.stdout.encoding or "utf-8"  # a pipe on Windows cannot take every letter that people type
-    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(*lines, sep="\n", flush=True)
 
 
 def show_board(position: Position) -> None:
     say("", board_text(position, colour=wants_colour()), "")
-
-
-def printable(name: str) -> str:
-    """`name` with no character that a terminal would obey."""
-    return name if name.isprintable() else ascii(name)
 
 
 def move_text(number: int, position: Position, action: int, rolled: int | None) -> str:

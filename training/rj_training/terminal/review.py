@@ -8,7 +8,7 @@ from rj_env.errors import InputError
 from rj_env.game import Position
 from rj_env.game.notation import NAMES
 from rj_training.terminal.analysis import ranking
-from rj_training.terminal.narration import printable
+from rj_training.text import printable
 
 SHOWN = 3
 LEAST_COST = 0.05  # points

@@ -12,9 +12,10 @@ from rj_env.game import Position
 from rj_env.game.notation import NAMES
 from rj_env.game.rules import BLACK, BONUS, FACES, FIRST_ROLL, FULL, MOVER, WHITE
 from rj_training.terminal.analysis import ranking, score_meaning
-from rj_training.terminal.narration import move_text, printable, result_text, say, show_board
+from rj_training.terminal.narration import move_text, result_text, say, show_board
 from rj_training.terminal.review import Turn, review
 from rj_training.terminal.typed_moves import COMMANDS, EXAMPLES, listed, move_list, read_move
+from rj_training.text import printable
 
 Seats = Sequence[Bot | None]  # White's and Black's; None is a person
 

@@ -21,7 +21,8 @@ _MARGIN_UNIT = 32
 
 
 def _column(high: int, other_on_top: int) -> list[float]:
-    return [(level == high) * (1 - 2 * other_on_top) for level in range(1, FULL + 1)]
+    """Who tops a full column counts only in the margin, since no move can change it."""
+    return [(0 < high < FULL) * (1 - 2 * other_on_top), high == 2, high == 3, high == FULL]
 
 
 def _loose(count: int) -> list[float]:

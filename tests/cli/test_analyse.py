@@ -120,7 +120,7 @@ def test_infinite_scores_stay_in_order_and_stay_json(rj, monkeypatch):
         def scores(self, positions):
             return np.where(np.arange(48) == 37, np.inf, -np.inf)[None]
 
-    monkeypatch.setattr("rj_training.cli.analyse.open_bot", lambda name: Certain())
+    monkeypatch.setattr("rj_training.cli.analyse.open_bot", lambda name, **_: Certain())
     [answer] = engine(rj, OPENING)
     assert answer["best"] == 37
     assert answer["actions"]["37"] > 0 > answer["actions"]["0"]

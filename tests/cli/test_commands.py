@@ -44,7 +44,7 @@ def test_eval_measures_against_perfect_play(rj):
     measured = json.loads(
         rj("eval", "perfect", "--regret", "--exploitability", "--dice", 2, "--games", 20, "--json").out
     )
-    assert (measured["regret"]["regret"], measured["exploitability"], measured["matches"]) == (0, 0, [])
+    assert (measured["regret"]["regret"], measured["exploitability"]["margin"], measured["matches"]) == (0, 0, [])
     listed = rj("eval", "greedy", "--worst", 2).out
     assert "Endgame regret on endgames-v1" in listed and listed.count("/") == 4
 

@@ -55,7 +55,7 @@ def test_a_truncated_game_is_not_given_a_winner(rj, saved):
 
 def test_names_stay_text(rj, saved):
     out = rj("replay", saved(GAME | {"white": "\x1b[2J\n\ud800", "black": "[bold]Grün"})).out
-    assert r"'\x1b[2J\n\ud800' (White) against [bold]Grün," in out
+    assert r"\x1b[2J\n\ud800 (White) against [bold]Grün," in out
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import importlib.util
 import re
 import runpy
 from pathlib import Path
@@ -19,13 +20,21 @@ def test_the_examples_player_beats_random(name, capsys):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/environment.md", "docs/bots.md", "docs/solver.md", "docs/scoring.md"]
+    "page", ["README.md", *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "solver", "scoring"))]
 )
 def test_the_python_in_the_docs_runs(page, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     exec("\n".join(blocks), {})
     assert blocks and capsys.readouterr().out
+
+
+def test_the_reference_lists_exactly_the_public_names():
+    rows = re.findall(r"^\| `(rj_[\w.]+)` \| (.*?) \|", (ROOT / "docs/reference.md").read_text(encoding="utf-8"), re.M)
+    assert len(rows) > 10
+    for module, names in rows:
+        if "openspiel" not in module or importlib.util.find_spec("pyspiel"):
+            assert re.findall(r"\w+", names) == importlib.import_module(module).__all__
 
 
 def test_links_between_the_docs_lead_somewhere():

@@ -33,11 +33,15 @@ def test_results_of_another_config_are_refused(folder, change):
     ("change", "cause"), [({"code": {"a.py": b""}}, "code"), ({"release": "0.0.1"}, "rj-env")], ids=["code", "release"]
 )
 def test_other_code_neither_reuses_a_run_nor_makes_one(folder, change, cause):
-    job = dataclasses.replace(plan(CONFIG)[1][0], **change)
+    job, new = (dataclasses.replace(job, **change) for job in plan(CONFIG, ["seeds=2"])[1])
     with pytest.raises(InputError, match=cause):
-        folder.is_finished(job)
+        folder.missing([job, new])
     perform(job, folder.path)
     assert cause in folder.result(job).error
+
+
+def test_a_later_release_reports_a_finished_benchmark(folder):
+    assert folder.missing([dataclasses.replace(plan(CONFIG)[1][0], release="99.0")]) == []
 
 
 def test_a_failed_run_is_missing_whatever_its_settings_were(folder, result_of):

@@ -146,8 +146,8 @@ def test_the_command_writes_a_file_that_loads_back(rj, tmp_path):
     [
         ("greedy", "onxx", "bot.onnx", "Did you mean 'onnx'"),
         ("master", "onnx", "bot.onnx", "that is expert"),
-        ("greedy", "onnx", "bot.safetensors", "already exists"),
-        ("greedy", "onnx", ".", "already exists"),
+        ("greedy", "onnx", "bot.safetensors", "no .onnx file"),
+        ("greedy", "onnx", ".", "no .onnx file"),
         ("greedy", "onnx", "bot.safetensors/bot.onnx", "bot.safetensors"),
     ],
 )

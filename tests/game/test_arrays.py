@@ -12,8 +12,8 @@ VIEWS = [arrays.masks, arrays.observe, arrays.gains, arrays.margins, arrays.plan
 
 def test_the_observation_is_laid_out_as_documented():
     blocks = arrays.observe(arrays.pack([EXAMPLE]))[0].reshape(7, 16).tolist()
-    assert blocks[0] == [0, -1, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 0, 0, 0]
-    assert blocks[5] == [0, 0, 0, -1, 0, -1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
+    assert blocks[0] == [-1, 1, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 0, 0, 0]
+    assert blocks[5] == [0, 0, 0, 1, -1, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0]
     assert blocks[6] == [1, 0, 0, 0, 0, 0, 0, 0.75, 0, 0, 0, 0, 1, 0, -36 / 32, -0.5]
 
 
@@ -25,8 +25,11 @@ def test_everything_that_matters_can_be_recovered_from_the_observation():
     positions = np.concatenate([played(30, 24), played(30, 12), arrays.pack(extremes)])
     observed = arrays.observe(positions)
     faces = observed[:, :96].reshape(-1, 6, 2, 2, 4).transpose(2, 0, 3, 1, 4)
-    recovered = np.abs(faces[0]) @ [1, 2, 3, 4], faces[0].sum(axis=-1) < 0, faces[1] @ [1, 1, 1, 4]
-    assert np.array_equal(np.stack(recovered, axis=1), arrays.planes(positions))
+    heights, others_on_top, loose = arrays.planes(positions).transpose(1, 0, 2, 3)
+    assert np.array_equal(np.abs(faces[0]) @ [1, 1, 2, 4], heights)
+    assert np.array_equal(faces[0, ..., 0] < 0, others_on_top * (heights < 4))
+    assert np.array_equal(faces[1] @ [1, 1, 1, 4], loose)
+    assert np.array_equal(observed[:, 110] * 32, (heights * (1 - 2 * others_on_top)).sum(axis=1) @ np.arange(1, 7))
     assert observation.LOW <= observed.min() <= observed.max() <= observation.HIGH
     assert not np.any(observed * 32 % 1)  # so half precision holds it, and a rescaled one can be told from it
 

@@ -17,10 +17,11 @@ MAX_ROLLOUT = 1 << 22
 
 
 class Settings(SelfPlaySettings):
-    rollout_steps: Annotated[Whole, Field(ge=2)] = 32  # in each game, between two updates
-    batch_size: BatchSize = 2048
-    epochs: Annotated[Whole, Field(ge=1, le=100)] = 3
-    gae_lambda: Share = 0.8
+    learning_rate: Positive = 3e-3
+    rollout_steps: Annotated[Whole, Field(ge=2)] = 16  # in each game, between two updates
+    batch_size: BatchSize = 1024
+    epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
+    gae_lambda: Share = 0.6
     clip_range: Positive = 0.2
     entropy: Annotated[Real, Field(ge=0)] = 0.01
 

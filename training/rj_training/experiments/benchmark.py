@@ -28,7 +28,7 @@ def run_benchmark(
     benchmark, jobs = plan(source, overrides)
     folder = BenchmarkFolder(out)
     with folder.claimed():
-        missing = [job for job in jobs if not folder.is_finished(job)]
+        missing = folder.missing(jobs)
         work = (missing, folder.path, workers)
         with contextlib.closing(run_on_ray(*work, ray) if ray is not None and missing else run_locally(*work)) as ended:
             for name in (*tables.FILES, *report.FILES):  # no report may outlive the runs that it describes

@@ -1,9 +1,10 @@
 """A benchmark's folder: the lock, the results that can be reused, and the measured ends of the scale."""
 
 import contextlib
+import itertools
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -53,6 +54,18 @@ class BenchmarkFolder:
 
     def result(self, job: Job) -> Result:
         return _read(self.path / job.folder / jobs.RESULT_FILE, Result, jobs.VERSION)
+
+    def missing(self, jobs: Sequence[Job]) -> list[Job]:
+        """The runs still to make. Those of another release can be reported again, but are never mixed with new ones."""
+        finished = [self.is_finished(job) for job in jobs]
+        missing = [job for job, done in zip(jobs, finished, strict=True) if not done]
+        for job in itertools.compress(jobs, finished):
+            if missing and (release := self.result(job).release) != job.release:
+                raise InputError(
+                    f"{self.path} holds runs from rj-env {quoted(release)}, and this is {job.release}. "
+                    "Add runs to it with that release, or give --out a new folder."
+                )
+        return missing
 
     def is_finished(self, job: Job) -> bool:
         """Whether the folder has this run's scores. Those of a run made in another way are refused."""

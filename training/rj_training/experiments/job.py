@@ -66,6 +66,7 @@ class Result(BaseModel):
     """A finished run has `scores`, and a failed one an `error`."""
 
     version: int = VERSION
+    release: str = Field(default_factory=lambda: rj_env.__version__)
     recipe: dict[str, Any]
     error: str | None = None
     scores: Scores | None = None
@@ -101,13 +102,12 @@ class Job:
 
     @property
     def recipe(self) -> dict[str, Any]:
-        """All that decides the result."""
+        """All that decides the result, within one release."""
         scoring = self.scoring.model_dump(include={"seed", "games", "regret_games"})
         return (
             {key: value for key, value in self.settings.items() if key != "checkpoint_seconds"}
             | {f"scoring.{key}": value for key, value in scoring.items()}
             | {f"code in {path}": hashlib.sha256(text).hexdigest()[:12] for path, text in self.code.items()}
-            | {"release of rj-env": self.release}
         )
 
     def __str__(self) -> str:

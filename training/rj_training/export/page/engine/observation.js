@@ -14,7 +14,8 @@ export function observe(position) {
     for (const colour of sides) {
       const column = position.columns[colour][pips - 1];
       const sign = topColour(column) === position.mover ? 1 : -1;
-      for (let height = 1; height <= FULL; height++) numbers.push(height === column.length ? sign : 0);
+      const open = column.length > 0 && column.length < FULL;
+      numbers.push(open ? sign : 0, ...[2, 3, FULL].map((height) => Number(column.length === height)));
     }
     for (const colour of sides) {
       const count = position.loose[colour][pips - 1];

@@ -1,0 +1,63 @@
+"""Stores what this release writes and plays, for later ones to be held to: python -m tests.released.record"""
+
+import contextlib
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import rj_env
+from rj_env.bots import PolicyBot, load_bot, save_bot
+from rj_env.bots.policy import Normalisation
+from rj_training.algorithms import train
+from rj_training.export import export_onnx
+from tests.released.playthroughs import PLAYTHROUGHS, scores
+from tests.small_runs import SMALL, stop_at
+
+BENCHMARK = """\
+steps: 64
+seeds: 1
+tasks: [2]
+algorithms: {ppo: {hidden: [4], parallel_games: 8, rollout_steps: 8}}
+scoring: {games: 20, regret_games: 20, anchor_games: 1000, curve_points: 1, curve_games: 4}
+"""
+
+
+def main():
+    folder = Path(__file__).with_name(rj_env.__version__)
+    folder.mkdir()
+    with contextlib.chdir(folder):
+        sys.argv[0] = "record.py"
+        for name, config in SMALL.items():
+            with contextlib.suppress(KeyboardInterrupt):
+                train(config | {"hidden": [2] if name == "td" else [8]}, f"runs/{name}", watch=stop_at(192))
+        statistics = Normalisation(*(np.full(112, value, np.float32) for value in (0.1, 0.5, 1.5)))
+        save_bot(PolicyBot(load_bot("runs/ppo").layers, "tanh", statistics), "normalised.safetensors")
+        export_onnx("runs/ppo", "policy.onnx")
+        export_onnx("runs/td", "value.onnx")
+        rj_env.play_match("club-v1", "greedy-v1", 2, save="games.jsonl")
+        Path("benchmark.yaml").write_text(BENCHMARK, encoding="utf-8")
+        subprocess.run(
+            [sys.executable, "-m", "rj_training.cli", "benchmark", "benchmark.yaml", "--out", "benchmark"], check=True
+        )
+        # TensorBoard names its files after the machine, and pictures and logs are never read back.
+        for path in [*Path().rglob("tensorboard"), Path("benchmark/logs")]:
+            shutil.rmtree(path)
+        for path in [*Path().rglob("*.png"), *Path().rglob("*.pdf"), *Path().rglob("*.lock")]:
+            path.unlink()
+
+        bots = [*(f"runs/{name}" for name in SMALL), "normalised.safetensors", "policy.onnx", "value.onnx"]
+        stored = {
+            "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, "expert-v1", "master-v1"]},
+            "playthroughs": {name: play() for name, play in PLAYTHROUGHS.items()},
+        }
+        for name, entries in stored.items():
+            lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+            Path(f"{name}.json").write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

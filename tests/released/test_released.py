@@ -1,0 +1,66 @@
+"""Each folder here is what a release wrote. Later ones must read and reproduce it, so never edit one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rj_env.arena import read_games
+from rj_training.algorithms import train
+from rj_training.runs.curves import read_curves
+from tests.released.playthroughs import PLAYTHROUGHS, scores
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/playthroughs.json"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+def stored(file):
+    """A case for each entry of that file in each release."""
+    return [
+        pytest.param(
+            release, name, value, id=f"{release.name} {name}", marks=[pytest.mark.slow] * (name == "openspiel")
+        )
+        for release in RELEASES
+        for name, value in json.loads((release / file).read_text(encoding="utf-8")).items()
+    ]
+
+
+def test_the_first_release_is_still_here():
+    assert "1.0.0" in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize(("release", "name", "expected"), stored("playthroughs.json"))
+def test_a_seed_still_plays_the_same_games(release, name, expected):
+    assert PLAYTHROUGHS[name]() == expected
+
+
+@pytest.mark.parametrize(("release", "bot", "expected"), stored("scores.json"))
+def test_a_bot_still_scores_its_moves_the_same(release, bot, expected, monkeypatch):
+    monkeypatch.chdir(release)
+    assert scores(bot) == pytest.approx(expected, abs=1e-3)
+
+
+@each_release
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "td"])
+def test_a_stopped_run_still_resumes_with_its_curves(release, algorithm, tmp_path):
+    run = shutil.copytree(release / "runs" / algorithm, tmp_path / "run")
+    before, steps = read_curves(run), []
+    train(run / "config.yaml", run, resume=True, watch=lambda done, *_: steps.append(done))
+    assert (steps[0], steps[-1]) == (192, 384)
+    assert read_curves(run)[: len(before)] == before
+
+
+@each_release
+def test_saved_games_still_replay(release):
+    lines = (release / "games.jsonl").read_text(encoding="utf-8").splitlines()
+    finals = [str(game.positions[-1]) for game in read_games(release / "games.jsonl")]
+    assert finals == [json.loads(line)["final"] for line in lines]
+
+
+@each_release
+def test_a_finished_benchmark_is_still_reported_without_training_again(release, rj, tmp_path):
+    folder = shutil.copytree(release / "benchmark", tmp_path / "benchmark")
+    (folder / "runs.csv").unlink()
+    assert rj("benchmark", release / "benchmark.yaml", "--out", folder).status == 0
+    assert (folder / "runs.csv").read_text().splitlines() == (release / "benchmark/runs.csv").read_text().splitlines()

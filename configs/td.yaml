@@ -1,4 +1,4 @@
-# A value network by TD(λ). It passes `club` within a minute.
+# A value network by TD(λ).
 version: 1
 algorithm: td
 steps: 6_000_000

@@ -16,7 +16,10 @@ MAX_EXACT = 10
 DEFAULT_EXACT = 6
 
 # How many moves are searched further, and within how many points of the best: at the root, and at each level below.
+Breadths = tuple[tuple[int, float], ...]
 _BREADTHS = (4, 1.5), (3, 0.8), (2, 0.5)
+# The network alone often misses the best move by that much. So a wider search, this much shallower, ranks them first.
+_SCREENING, _SCREENING_GAP = ((8, 3.0), *_BREADTHS[1:]), 4
 _ROLL_COST = 2  # in depth: a roll has six outcomes to search, and the network's errors in them partly cancel
 _CHUNK = 2048  # positions expanded at once, which bounds memory
 
@@ -39,22 +42,27 @@ class ValueBot(Bot):
 
     def scores(self, positions: Bytes) -> Scores:
         positions = arrays.checked(positions)
-        scores, solved = np.empty((len(positions), ACTIONS)), arrays.loose_dice(positions) <= self.exact
+        scores, solved = self._shallow(positions), arrays.loose_dice(positions) <= self.exact
         if solved.any():
             scores[solved] = exact_scores(positions[solved])
-        scores[~solved] = self._search(positions[~solved], np.full(np.count_nonzero(~solved), self.depth), 0)
+        for depth, breadths in ((self.depth - _SCREENING_GAP, _SCREENING), (self.depth, _BREADTHS)):
+            if depth > 1:
+                self._search(scores, positions, np.where(solved, 1, depth), breadths)
         return scores
 
-    def _search(self, positions: Bytes, depths: Ints, level: int) -> Scores:
-        scores = self.network.move_values(positions).astype(np.float64)
+    def _shallow(self, positions: Bytes) -> Scores:
+        return self.network.move_values(positions).astype(np.float64)
+
+    def _search(self, scores: Scores, positions: Bytes, depths: Ints, breadths: Breadths) -> Scores:
+        """Improve `scores` in place, wherever the depth is more than 1."""
         deeper = np.flatnonzero((depths > 1) & ~arrays.is_over(positions))
         for start in range(0, len(deeper), _CHUNK):
             rows = deeper[start : start + _CHUNK]
-            scores[rows] = self._deepened(scores[rows], positions[rows], depths[rows], level)
+            scores[rows] = self._deepened(scores[rows], positions[rows], depths[rows], breadths)
         return scores
 
-    def _deepened(self, shallow: Scores, positions: Bytes, depths: Ints, level: int) -> Scores:
-        most, window = _BREADTHS[min(level, len(_BREADTHS) - 1)]
+    def _deepened(self, shallow: Scores, positions: Bytes, depths: Ints, breadths: Breadths) -> Scores:
+        (most, window), below = breadths[0], breadths[1:] or breadths
         ranked = -np.sort(-shallow, axis=1)
         kept = shallow >= np.maximum(ranked[:, most - 1 : most], ranked[:, :1] - window)
 
@@ -64,7 +72,7 @@ class ValueBot(Bot):
         meetings = Numbering().add(branches.children) * MAX_DEPTH + depths
         _, firsts, which = np.unique(meetings, return_index=True, return_inverse=True)
         children = branches.children[firsts]
-        replies = self._search(children, depths[firsts], level + 1).max(axis=1)
+        replies = self._search(self._shallow(children), children, depths[firsts], below).max(axis=1)
         values = np.where(arrays.is_over(children), arrays.margins(children), replies)
         deep = np.where(kept, branches.averaged(-values[which], len(positions)), -np.inf)
 

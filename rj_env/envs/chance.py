@@ -113,7 +113,7 @@ def throw_dice(game: ChanceGame, rng: np.random.Generator) -> None:
 
 
 def check_action(action: object) -> None:
-    if not np.array_equal(action, THROW):  # type: ignore[arg-type]
+    if np.asarray(action, object).tolist() != THROW:
         raise InputError(f"The only action is {THROW}, to throw the dice, not {quoted(action)}.")
 
 

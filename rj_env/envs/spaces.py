@@ -12,7 +12,7 @@ RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 2
 
 
-def observation_space() -> spaces.Box[Any]:
+def observation_space() -> "spaces.Box[Any]":
     return spaces.Box(observation.LOW, observation.HIGH, (observation.SIZE,), np.float32)
 
 

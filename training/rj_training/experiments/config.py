@@ -12,7 +12,7 @@ from rj_training.algorithms import prepare
 from rj_training.experiments.job import OPPONENT, Job, Scoring, folder_name
 from rj_training.experiments.own_code import sources
 from rj_training.runs import config
-from rj_training.runs.settings import CONFIG_VERSION, Count, Dice, Section, Seed, Several, Whole
+from rj_training.runs.settings import CONFIG_VERSION, Count, Dice, Section, Seed, Several, Whole, several
 
 MAX_ALGORITHMS = 32
 MAX_SEEDS = 1000
@@ -32,7 +32,7 @@ _SHARED = {
 def _counted(seeds: Any) -> Any:
     """Reads a single number as that many seeds, from 0."""
     if isinstance(seeds, list | tuple) or "," in str(seeds):
-        return seeds
+        return several(seeds)
     try:
         count: int = TypeAdapter(Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]).validate_python(seeds)
     except ValidationError:
@@ -46,7 +46,7 @@ def _each_once(numbers: list[int]) -> list[int]:
     return sorted(numbers)
 
 
-Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_SEEDS), Several, BeforeValidator(_counted)]
+Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_SEEDS), BeforeValidator(_counted)]
 Tasks = Annotated[list[Dice], Field(min_length=1), Several]
 
 

@@ -38,7 +38,8 @@ class Graph:
         """The result of one ONNX operator."""
         names = [(value if isinstance(value, Tensor) else self.constant(value)).name for value in inputs]
         output = f"rj/{kind}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        # Older runtimes name a fused node after its parts, and refuse the clash if those have no names.
+        self._nodes.append(helper.make_node(kind, names, [output], output, **attributes))
         return Tensor(self, output)
 
     def include(self, other: onnx.GraphProto, source: Tensor) -> Tensor:

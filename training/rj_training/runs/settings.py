@@ -27,7 +27,7 @@ def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _several(value: Any) -> Any:
+def several(value: Any) -> Any:
     """Reads one item, or `a,b`, as a list."""
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
@@ -35,7 +35,7 @@ def _several(value: Any) -> Any:
 
 
 AnyCase = BeforeValidator(_word)
-Several = BeforeValidator(_several)
+Several = BeforeValidator(several)
 Whole = Annotated[int, BeforeValidator(_number)]
 Real = Annotated[float, BeforeValidator(_number)]
 Count = Annotated[Whole, Field(ge=1, le=10**12)]

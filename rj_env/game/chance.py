@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.game.jit import compiled, inlined
-from rj_env.game.machine import bit_count, lowest_bit
+from rj_env.game.machine import bit_count
 from rj_env.game.rules import FACES, LEFT, LOOSE, MOVER, SIZE, Bytes
 
 Stream = NDArray[np.uint64]
@@ -65,9 +65,10 @@ def below(stream: Stream, count: int) -> int:
 @inlined
 def any_move(moves: int, draw: float) -> int:
     """One of the set bits of `moves`, evenly if `draw` is uniform in [0, 1)."""
-    for _ in range(int(draw * bit_count(moves))):
-        moves &= moves - 1
-    return lowest_bit(moves)
+    skipped, action = int(draw * bit_count(moves)), 0
+    for width in (32, 16, 8, 4, 2, 1):  # a binary search, without a branch for the processor to guess wrong
+        action += width * (bit_count(moves & (1 << action + width) - 1) <= skipped)
+    return action
 
 
 @inlined

@@ -59,6 +59,24 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def load_quarters(_: Any, array: Any, rows: Any) -> Any:
+    """Four rows of a C-contiguous table [n, 4], side by side. `rows` is a tuple."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        def joined(a: Any, b: Any) -> Any:
+            count = 2 * a.type.count
+            return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), count)(list(range(count))))
+
+        quarter = ir.VectorType(ir.FloatType(), LANES // 4)
+        first = _address(context, builder, array, arguments[0], ir.IntType(64)(0), quarter)
+        picked = cgutils.unpack_tuple(builder, arguments[1])
+        a, b, c, d = (builder.load(builder.gep(first, [row]), align=4) for row in picked)
+        return joined(joined(a, b), joined(c, d))
+
+    return (_lanes(array, types.UniTuple(types.intp, 4)), generate) if _holds(array, types.float32) else None
+
+
+@intrinsic
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 

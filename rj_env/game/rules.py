@@ -126,7 +126,11 @@ def score(position: Bytes, colour: int) -> int:
 @inlined
 def margin(position: Bytes, colour: int) -> int:
     """`colour`'s total less the other side's."""
-    return score(position, colour) - score(position, colour ^ 1)
+    points = BONUS * ((position[LEFT + colour] == 0) - (position[LEFT + (colour ^ 1)] == 0))
+    for square in range(2):
+        for face in range(FACES):
+            points += worth(column_at(position, square, face), face, colour)
+    return points
 
 
 @inlined

@@ -32,7 +32,8 @@ STEP, ANSWER, LOOK = range(3)  # calls: the caller moves; the waiting games get 
 REWARD, ENDING, MARGIN = range(3)  # the rows of the results
 GOING, TRUNCATED, OVER, FORFEITED = range(4)  # endings
 
-# A block's moves come before its observations, so that moving never waits for those writes to reach memory.
+# A block of games is run in passes: the caller's moves, the opponent's, and the observations. So no game is read whole
+# just after its bytes were written, which would stall the processor.
 _BLOCK = 128
 _INDEX = 2**31 - 1  # a mask that tells the compiler that an index is not negative
 
@@ -40,7 +41,7 @@ GAME = np.dtype(
     [
         ("position", np.int8, rules.SIZE),
         ("stream", np.uint64, (1,)),
-        ("legal", np.int64),  # the mover's legal moves
+        ("legal", np.int64),  # the mover's legal moves, brought up to date before each move is chosen
         ("rolls", np.int32),  # in a row
         ("opponent", np.int32),
         ("paid", np.int16),  # the dense rewards so far, for White
@@ -91,9 +92,15 @@ def advance(
                 game.phase = TO_DEAL
             if call == STEP or game.phase >= TO_DEAL:
                 _run(game, setup, actions[index], results, index)
+        if not setup.two_seats:
+            for index in block:
+                game = games[index]
+                while game.phase >= OPPONENT_OPENS and game.opponent < 0:
+                    _run(game, setup, _opponents_move(game), results, index)
+                waiting += game.phase >= OPPONENT_OPENS
         for index in block:
             game = games[index]
-            waiting += game.phase >= OPPONENT_OPENS
+            game.legal = rules.legal_moves(game.position)
             viewer = game.position[MOVER] if setup.two_seats else game.seat
             observation.write_observation(game.position, viewer, observations, index * observation.SIZE)
             moves = last_mask(game.position, viewer) if game.phase == FINISHED else game.legal
@@ -103,28 +110,26 @@ def advance(
 
 @inlined
 def _run(game: Record, setup: Record, action: int, results: NDArray[np.int16], index: int) -> None:
-    while True:
-        if game.phase == TO_DEAL or game.phase == TO_BEGIN:
-            _begin(game, setup)
-        elif game.phase == OPPONENT_OPENS:
-            _move(game, setup, action)
-            game.phase = CALLERS_TURN if game.legal else TO_DEAL  # with one die a side, that move can end the game
+    """Make the move that the game waits for, if any, and then begin a new game if one is due."""
+    if game.phase != TO_DEAL and game.phase != TO_BEGIN:
+        if setup.two_seats:
+            game.seat = game.position[MOVER]
+        ending = _move(game, setup, action)
+        if game.phase == OPPONENT_OPENS:
+            game.phase = TO_DEAL if ending == OVER else CALLERS_TURN  # with one die a side, that move can end the game
+        elif ending == GOING and game.phase == CALLERS_TURN and not setup.two_seats:
+            game.phase = OPPONENT_REPLIES
         else:
-            if setup.two_seats:
-                game.seat = game.position[MOVER]
-            ending = _move(game, setup, action)
-            if ending == GOING and game.phase == CALLERS_TURN and not setup.two_seats:
-                game.phase = OPPONENT_REPLIES
-            else:
-                _settle(game, setup, ending, results, index)
+            _settle(game, setup, ending, results, index)
+    if game.phase == TO_DEAL or game.phase == TO_BEGIN:
+        _begin(game, setup)
 
-        if game.phase >= OPPONENT_OPENS:
-            if game.opponent >= 0:
-                return
-            moves = game.legal if game.opponent == RANDOM else _greedy_moves(game.position, game.legal)
-            action = chance.any_move(moves, chance.uniform(game.stream))
-        elif game.phase != TO_DEAL:
-            return
+
+@inlined
+def _opponents_move(game: Record) -> int:
+    game.legal = rules.legal_moves(game.position)
+    moves = game.legal if game.opponent == RANDOM else _greedy_moves(game.position, game.legal)
+    return chance.any_move(moves, chance.uniform(game.stream))
 
 
 @compiled
@@ -143,7 +148,6 @@ def _begin(game: Record, setup: Record) -> None:
     while draw >= setup.thresholds[drawn]:
         drawn += 1
     game.opponent = setup.opponents[drawn]
-    game.legal = rules.legal_moves(game.position)
     game.rolls = game.paid = 0
     game.phase = CALLERS_TURN if game.seat == game.position[MOVER] else OPPONENT_OPENS
 
@@ -155,8 +159,7 @@ def _move(game: Record, setup: Record, action: int) -> int:
         return FORFEITED
     game.rolls = (game.rolls + 1) * (action >= FIRST_ROLL)
     rules.play(game.position, action, chance.below(game.stream, FACES))
-    game.legal = rules.legal_moves(game.position)
-    return OVER if game.legal == 0 else TRUNCATED if game.rolls >= setup.max_rolls else GOING
+    return OVER if rules.is_over(game.position) else TRUNCATED if game.rolls >= setup.max_rolls else GOING
 
 
 @inlined

@@ -36,6 +36,7 @@ def rungs():
 def luck():
     for first, second in [
         ("expert", "expert"),
+        ("expert@depth=3@exact=0", "expert"),
         ("expert", "club"),
         ("expert", "greedy"),
         ("greedy", "random"),

@@ -34,8 +34,7 @@ class Bot(ABC):
 
     def probabilities(self, positions: Bytes) -> Chances:
         """The chance of playing each action, [n, 48]. By default the best is certain; of equals, the first."""
-        scores = self._checked(self.scores(positions), len(positions), "scores")
-        return certain(np.where(arrays.masks(positions), scores, -np.inf).argmax(axis=1))
+        return certain(self._best(positions))
 
     def checked_probabilities(self, positions: Bytes) -> Chances:
         """`probabilities`, checked to be chances of legal moves."""
@@ -52,10 +51,12 @@ class Bot(ABC):
 
     def act(self, positions: Bytes, draws: Chances | None = None) -> Ints:
         """A move in each position, [n]. Any randomness comes from `draws` in [0, 1), or else from the bot's seed."""
-        summed = self.checked_probabilities(positions).cumsum(axis=1)
         draws = self._random.random(len(positions)) if draws is None else np.asarray(draws)
         if draws.shape != (len(positions),) or not np.all((draws >= 0) & (draws < 1)):
             raise InputError("draws must hold one number for each position, at least 0 and below 1.")
+        if self._always_plays_its_best():
+            return self._best(positions)
+        summed = self.checked_probabilities(positions).cumsum(axis=1)
         return (summed > draws[:, None] * summed[:, -1:]).argmax(axis=1)
 
     def choose(self, position: Position | str) -> int:
@@ -83,6 +84,18 @@ class Bot(ABC):
     @cached_property
     def _random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
+
+    def _always_plays_its_best(self) -> bool:
+        return type(self).probabilities is Bot.probabilities
+
+    def _best(self, positions: Bytes) -> Ints:
+        scores, legal = self._checked(self.scores(positions), len(positions), "scores"), arrays.masks(positions)
+        best = np.where(legal, scores, -np.inf).argmax(axis=1)
+        stuck = np.flatnonzero(~legal[np.arange(len(best)), best])
+        if len(stuck):
+            position = live_position(Position(positions[stuck[0]]))
+            raise InputError(f"{self.name} would make an illegal move: it scores every legal one -inf in {position}.")
+        return best
 
     def _checked(self, numbers: Scores, count: int, what: str) -> Scores:
         numbers = np.asarray(numbers)

@@ -64,6 +64,9 @@ class PolicyBot(Bot):
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
         return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float64)
 
+    def _always_plays_its_best(self) -> bool:
+        return not self.sample and type(self).probabilities is PolicyBot.probabilities
+
 
 def _checked(normalisation: Normalisation) -> Normalisation:
     with np.errstate(over="ignore"):

@@ -227,7 +227,8 @@ def cluster(tmp_path, tmp_path_factory, monkeypatch):
 @posix_only
 def test_ray_gives_the_same_results_as_local_processes(lab, cluster, tmp_path):
     (lab / "b.yaml").write_text(
-        f"{QUICK}steps: 2000\nseeds: 1\ntasks: 3\nalgorithms:\n  td:\n  ppo: {{parallel_games: 16}}\n  dqn: {{parallel_games: 64}}\n"
+        f"{QUICK}steps: 2000\nseeds: 1\ntasks: 3\nalgorithms:\n  td:\n"
+        "  ppo: {parallel_games: 16}\n  dqn: {parallel_games: 64}\n"
         "  mine: bench_algorithms:first_move\n  dies: bench_algorithms:killed\n"
     )
     command = [*RJ, "benchmark", "b.yaml", "--workers", "1", "--out"]

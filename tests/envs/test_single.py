@@ -139,7 +139,7 @@ def test_stepping_outside_a_game_is_refused():
         env.step(0)
 
 
-@pytest.mark.parametrize("opponent", ["random", "greedy", "random+greedy", Pool(["random", "greedy"])], ids=str)
+@pytest.mark.parametrize("opponent", ["random", "greedy", "random+greedy", Pool(["random", "greedy"])])
 def test_the_seed_decides_everything_and_copies_continue_the_same_game(opponent):
     env = gym.make(ID, opponent=opponent)
     first, again, other = ([step[0] for step in episode(env, seed)] for seed in (1, 1, 2))

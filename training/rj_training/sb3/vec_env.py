@@ -76,7 +76,7 @@ class RoughJusticeVecEnv(VecEnv):
         """The batch stands for all its games: a method is called once, and its result is shared out."""
         chosen = list(self._get_indices(indices))
         if method_name == "action_masks":
-            return self.action_masks()[chosen]
+            return self.action_masks()[slice(None) if indices is None else chosen]
         if method_name == "render":
             positions = self._batch.positions()[chosen]
             return [rendering.render(Position(row), self.render_mode) for row in positions]

@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV := .venv/$(BIN)
 PEERS := .venv-benchmarks/$(BIN)
-RUN := runs/quickstart-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
+# A run is never overwritten, so a second quickstart gets the time in its name.
+RUN := runs/quickstart$(if $(wildcard runs/quickstart),$(shell $(PYTHON) -c "import time; print(time.strftime('-%Y%m%d-%H%M%S'))"))
 PYTEST := OMP_NUM_THREADS=1 $(VENV)/python -m pytest -q -n 2 --dist worksteal
 
 .PHONY: quickstart test test-slow test-all lint benchmark

@@ -17,6 +17,10 @@ from rj_env.plugins import is_reference, resolve
 BotLike = Bot | str | os.PathLike[str] | Policy | Any  # the last is an SB3 model
 
 _MAX_NAME = 4096
+_NO_BOT_FILES = {
+    ".pt": "For a run's checkpoint, give its folder. Export a torch module with rj_training.export.export_onnx.",
+    ".py": "Name a function or a Bot in it as module:callable.",
+}
 
 
 def load_bot(
@@ -90,6 +94,8 @@ def _from_path(path: Path) -> Bot:
         return OnnxBot(path)
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path} needs torch and holds pickles. Load it with rj_training.sb3.as_bot, and pass that.")
+    if path.suffix.lower() in _NO_BOT_FILES and path.is_file():
+        raise InputError(f"{path} is no bot file. {_NO_BOT_FILES[path.suffix.lower()]}")
     return read_bot(path / FILE_NAME if path.is_dir() else path)
 
 

@@ -90,3 +90,16 @@ def test_help_imports_nothing_heavy():
         "import sys, rj_training.cli as cli; cli.build_app(); print({'numpy', 'torch', 'numba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("checkpoint.pt", "give its folder"), ("mine.py", "module:callable")])
+def test_a_file_that_is_easily_taken_for_a_bot_gets_its_remedy(name, remedy, rj, tmp_path):
+    (tmp_path / name).write_text("")
+    ran = rj("eval", tmp_path / name)
+    assert ran.status == 2 and remedy in ran.err
+
+
+def test_resuming_where_no_run_is_says_that_it_starts_one(rj, tmp_path):
+    command = ["train", "td", "steps=64", "hidden=4", "curves.opponents=[]", "--out", tmp_path / "run", "--resume"]
+    assert "starts from step 0" in rj(*command).err
+    assert "starts from step 0" not in rj(*command).err

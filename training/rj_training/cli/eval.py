@@ -108,7 +108,7 @@ def _print_matches(matches: list["Match"], plain: bool) -> None:
                 f"{match.games:,}",
                 f"{match.margin:+.2f}",
                 interval(match.low, match.high),
-                f"{match.plain_margin:+.2f} ± {(match.plain_high - match.plain_low) / 2:.2f}",
+                f"{match.plain_margin:+.2f} ± {_reach(match):.2f}",
                 f"{match.win_rate:.1%}",
                 interval(match.win_low, match.win_high, ".1%"),
                 f"{match.draws:,}",
@@ -119,6 +119,11 @@ def _print_matches(matches: list["Match"], plain: bool) -> None:
     )
     if not plain:
         print("\nThe margin is in points a game, with the luck of the rolls taken out. The plain margin leaves it in.")
+
+
+def _reach(match: "Match") -> float:
+    """To the farther end of the plain interval, which is lopsided where it meets the widest possible margin."""
+    return max(match.plain_high - match.plain_margin, match.plain_margin - match.plain_low)
 
 
 def _standing(matches: list["Match"]) -> str:

@@ -30,6 +30,8 @@ def command(
 
             def watch(steps: int, total: int, point: Point | None) -> None:
                 show(steps / total)
+                if steps == 0 and resume:
+                    note(printable(f"{out} holds no progress to resume, so training starts from step 0."))
                 if steps == 0 and not (out.expanduser() / FILE_NAME).exists():
                     note("This algorithm's bot is no PolicyBot or ValueBot, so the folder will keep only its curves.")
                 if point:

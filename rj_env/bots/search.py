@@ -15,10 +15,11 @@ MAX_DEPTH = 12
 MAX_EXACT = 10
 DEFAULT_EXACT = 6
 
-# How many moves are searched further, and within how many points of the best: at the root, and at each level below.
 Breadths = tuple[tuple[int, float], ...]
+
+# How many moves are searched further, and within how many points of the best: at the root, and at each level below.
 _BREADTHS = (4, 1.5), (3, 0.8), (2, 0.5)
-# The network alone often misses the best move by that much. So a wider search, this much shallower, ranks them first.
+# The network alone can rank the best move below those. So a wider and shallower search ranks the root's first.
 _SCREENING, _SCREENING_GAP = ((8, 3.0), *_BREADTHS[1:]), 4
 _ROLL_COST = 2  # in depth: a roll has six outcomes to search, and the network's errors in them partly cancel
 _CHUNK = 2048  # positions expanded at once, which bounds memory

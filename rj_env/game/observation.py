@@ -37,8 +37,10 @@ _BYTES, _COUNTS = (FULL + 1) << 4, MAX_DICE + 1
 _SEEN = [(byte >> 4, byte & 1 ^ colour) for colour in range(2) for byte in range(_BYTES)]  # by viewer and column
 _SIGNED_HEIGHTS = [high * (1 - 2 * other_on_top) for high, other_on_top in _SEEN]
 _WORTHS = np.outer(np.arange(1, FACES + 1) / _MARGIN_UNIT, _SIGNED_HEIGHTS).astype(np.float32)
+# A face's block is four of these rows: two columns, and two counts of loose dice.
 _QUARTERS = np.array([*(_column(*seen) for seen in _SEEN), *map(_loose, range(_COUNTS))], np.float32)
 _FIRST_LOOSE = len(_SEEN)
+# The last block is the sum of one row from each of these, with the margin written into the gap.
 _OWN_LEFT = np.array([[*_left(count), *[0] * 8, -count / 4] for count in range(_COUNTS)], np.float32)
 _OTHERS_LEFT = np.array([[*[0] * 7, *_left(count), 0, count / 4] for count in range(_COUNTS)], np.float32)
 

@@ -1,7 +1,7 @@
 # A first agent, in about a minute.
 version: 1
 algorithm: ppo
-steps: 1_200_000
+steps: 1_000_000
 curves:
-  points: 6
+  points: 5
   games: 200

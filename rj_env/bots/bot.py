@@ -86,6 +86,7 @@ class Bot(ABC):
         return np.random.default_rng(self.seed)
 
     def _always_plays_its_best(self) -> bool:
+        """If so, `act` need not build and check a table of chances, which costs more than a small network does."""
         return type(self).probabilities is Bot.probabilities
 
     def _best(self, positions: Bytes) -> Ints:

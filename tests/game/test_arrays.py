@@ -92,3 +92,10 @@ def test_memory_is_used_again_only_when_no_view_of_it_is_left():
     assert recycler.take().ctypes.data != address
     del corner
     assert address in [array.ctypes.data for array in (recycler.take(), recycler.take())]
+
+
+def test_the_margin_is_the_movers_score_less_the_others():
+    ended = ["-,-,-,-,w,-/-,-,-,-,-,- -/1 b", "-,-,-,-,wb,-/-,-,-,-,-,- 1/- b"]
+    positions = np.concatenate([played(20, 12), arrays.pack(ended)])
+    white, black = np.array([Position(row).scores for row in positions]).T
+    assert np.array_equal(arrays.margins(positions), np.where(arrays.movers(positions), black - white, white - black))

@@ -14,9 +14,9 @@ from rj_env.arena import intervals, records
 from rj_env.arena.luck import Samples, factors, luck_of
 from rj_env.arena.pairs import DEFAULT_GAMES, MAX_GAMES, Progress, pairs_for, play_pairs
 from rj_env.bots import Bot, BotLike, load_bot
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
 from rj_env.errors import InputError, checked_seed, real_number
 from rj_env.files import PathLike, replacing
-from rj_env.game.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
 from rj_env.game.chance import derived_seed
 from rj_env.game.position import checked_dice
 from rj_env.game.rules import DEFAULT_DICE, MAX_MARGIN

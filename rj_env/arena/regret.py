@@ -14,9 +14,9 @@ from rj_env.arena.match import RESULT_VERSION
 from rj_env.arena.pairs import DEFAULT_GAMES, Progress, pairs_for, play_pairs
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.plain import PerfectBot
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import InputError, checked_seed, whole_number
 from rj_env.game import Position, arrays
-from rj_env.game.batch import DEFAULT_MAX_ROLLS
 from rj_env.game.position import checked_dice
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
 from rj_env.solver import solutions

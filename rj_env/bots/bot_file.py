@@ -12,10 +12,10 @@ import safetensors.numpy
 from rj_env.bots.bot import Bot
 from rj_env.bots.policy import Normalisation, PolicyBot
 from rj_env.bots.search import ValueBot
-from rj_env.bots.value_network import ValueNetwork
 from rj_env.errors import InputError, check_version, quoted
 from rj_env.files import PathLike, read_bytes, write_whole
 from rj_env.game import observation
+from rj_env.networks.rows import ValueNetwork
 
 FORMAT = "rj-bot"
 FORMAT_VERSION = 1

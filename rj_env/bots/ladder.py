@@ -11,7 +11,7 @@ from rj_env.bots.bot import Bot
 from rj_env.bots.bot_file import read_bot
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
 from rj_env.bots.search import ValueBot
-from rj_env.bots.value_network import ValueNetwork
+from rj_env.networks.rows import ValueNetwork
 
 LADDER = ("random", "greedy", "novice", "club", "expert", "master", "perfect")
 QUICK_LADDER = LADDER[:5]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rj_env.bots.bot import Bot, Chances, Scores
-from rj_env.bots.dense import ROWS, Layer, apply_layer, checked_layers, packed, padded_widths, round_up
 from rj_env.errors import InputError, one_of
 from rj_env.game import arrays, observation
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.networks.layers import ROWS, Layer, apply_layer, checked_layers, packed, padded_widths, round_up
 
 ACTIVATIONS = ("relu", "tanh")
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from rj_env.bots.bot import Bot, Scores
 from rj_env.bots.plain import exact_scores
-from rj_env.bots.value_network import ValueNetwork
 from rj_env.errors import InputError, quoted, whole_number
 from rj_env.game import arrays, tree
 from rj_env.game.arrays import Ints
 from rj_env.game.numbering import Numbering
 from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.networks.rows import ValueNetwork
 
 MAX_DEPTH = 12
 MAX_EXACT = 10

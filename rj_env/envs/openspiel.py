@@ -7,10 +7,10 @@ import numpy as np
 
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.bot import Chances, Scores, certain
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import InputError, one_of, quoted, whole_number
 from rj_env.game import Position, arrays, notation, observation, rules
 from rj_env.game.arrays import Ints
-from rj_env.game.batch import DEFAULT_MAX_ROLLS
 from rj_env.game.position import as_position, checked_dice, why_illegal
 from rj_env.game.rules import ACTIONS, BLACK, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
 

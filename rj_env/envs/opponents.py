@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from rj_env.bots import Bot, BotLike, Pool, load_bot
 from rj_env.bots.plain import GreedyBot, RandomBot
 from rj_env.bots.pool import Member
-from rj_env.game import stepping
+from rj_env.engine import stepping
+from rj_env.engine.batch import Results
 from rj_env.game.arrays import Ints
-from rj_env.game.batch import Results
 from rj_env.game.rules import Bytes
 
 _COMPILED: dict[type[Bot], int] = {RandomBot: stepping.RANDOM, GreedyBot: stepping.GREEDY}

@@ -8,12 +8,12 @@ import pettingzoo
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Dict, Discrete, Space
 
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED, last_mask
 from rj_env.envs import rendering, spaces
 from rj_env.errors import InputError, checked_seed, quoted
 from rj_env.game import Position, observation
-from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE
-from rj_env.game.stepping import FORFEITED, OVER, TRUNCATED, last_mask
 
 __all__ = ["RoughJusticeAECEnv", "env"]
 

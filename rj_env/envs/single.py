@@ -6,15 +6,15 @@ import gymnasium
 from gymnasium.error import ResetNeeded
 
 from rj_env.bots import BotLike, Pool
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
 from rj_env.errors import checked_seed
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
-from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE
-from rj_env.game.stepping import FORFEITED, OVER, TRUNCATED
 
 Info = dict[str, Any]
 

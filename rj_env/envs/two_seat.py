@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rj_env.game import Position, stepping
+from rj_env.engine import stepping
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.game import Position
 from rj_env.game.arrays import Flags, Ints
-from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE, MOVER, Bytes
 

@@ -8,12 +8,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from rj_env.bots import BotLike, Pool
+from rj_env.engine import stepping
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
 from rj_env.errors import InputError, checked_seed, one_of
-from rj_env.game import Position, stepping
+from rj_env.game import Position
 from rj_env.game.arrays import Flags
-from rj_env.game.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE, Bytes
 

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rj_env.compiled.jit import compiled
 from rj_env.errors import InputError, checked_seed, whole_number
 from rj_env.game import chance, observation, rules
-from rj_env.game.jit import compiled
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.observation import Floats
-from rj_env.game.position import Position, as_position, checked_dice, why_illegal
+from rj_env.game.position import Position, as_position, why_illegal
 from rj_env.game.rules import ACTIONS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, SIZE, Bytes
 from rj_env.game.validity import first_invalid
 
@@ -33,7 +34,7 @@ __all__ = [
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-MAX_GAMES = 1 << 22
+MAX_OPENINGS = 1 << 22
 
 
 def pack(positions: Iterable[Position | str]) -> Bytes:
@@ -41,10 +42,10 @@ def pack(positions: Iterable[Position | str]) -> Bytes:
     return np.array([as_position(position).array for position in positions], np.int8).reshape(-1, SIZE)
 
 
-def openings(count: int, dice: int = rules.DEFAULT_DICE, seed: int = 0) -> Bytes:
-    """`count` freshly thrown games."""
-    positions = np.empty((whole_number("count", count, 0, MAX_GAMES), SIZE), np.int8)
-    _deal(positions, chance.streams(checked_seed(seed), 1)[0], checked_dice(dice))
+def openings(count: int, dice: DiceLike = rules.DEFAULT_DICE, seed: int = 0) -> Bytes:
+    """`count` freshly thrown games. A handicap gives White's dice first."""
+    positions = np.empty((whole_number("count", count, 0, MAX_OPENINGS), SIZE), np.int8)
+    _deal(positions, chance.streams(checked_seed(seed), 1)[0], *Dice.read(dice))
     return positions
 
 
@@ -147,9 +148,9 @@ def checked_actions(positions: Bytes, actions: ArrayLike) -> Ints:
 
 
 @compiled
-def _deal(positions: Bytes, stream: chance.Stream, dice: int) -> None:
+def _deal(positions: Bytes, stream: chance.Stream, white: int, black: int, spread: int) -> None:
     for row in range(len(positions)):
-        chance.deal(positions[row], stream, dice)
+        chance.deal(positions[row], stream, white, black, spread)
 
 
 @compiled

@@ -7,8 +7,8 @@ on other games, on threads, or on any global generator.
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.game.jit import compiled, inlined
-from rj_env.game.machine import bit_count
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.compiled.machine import bit_count
 from rj_env.game.rules import FACES, LEFT, LOOSE, MOVER, SIZE, Bytes
 
 Stream = NDArray[np.uint64]
@@ -72,12 +72,16 @@ def any_move(moves: int, draw: float) -> int:
 
 
 @inlined
-def deal(position: Bytes, stream: Stream, dice: int) -> None:
-    """Open a game: the throw for the start comes down to a fair coin, and then every die is thrown."""
+def deal(position: Bytes, stream: Stream, white: int, black: int, spread: int) -> None:
+    """Open a game: the throw for the start comes down to a fair coin, and then every die is thrown.
+
+    Both colours get the same 0 to `spread` more dice. Without a spread, nothing is drawn for that.
+    """
+    more = below(stream, spread + 1) if spread else 0
     for slot in range(SIZE):
         position[slot] = 0
     position[MOVER] = below(stream, 2)
     for colour in range(2):
-        position[LEFT + colour] = dice
+        position[LEFT + colour] = dice = (black if colour else white) + more
         for _ in range(dice):
             position[LOOSE + colour * FACES + below(stream, FACES)] += 1

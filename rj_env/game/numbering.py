@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rj_env.compiled.jit import compiled
 from rj_env.game.arrays import Ints
-from rj_env.game.jit import compiled
 from rj_env.game.rules import SIZE, Bytes
 
 _WORDS = SIZE // 8

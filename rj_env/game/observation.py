@@ -7,8 +7,8 @@ tables, so that writing it takes a few instructions. The numbers are frozen: a c
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.game.jit import inlined
-from rj_env.game.machine import LANES, load, load_quarters, store, store_bits
+from rj_env.compiled.jit import inlined
+from rj_env.compiled.machine import LANES, load, load_quarters, store, store_bits
 from rj_env.game.rules import ACTIONS, FACES, FULL, LEFT, MAX_DICE, Bytes, column_at, loose
 
 Floats = NDArray[np.float32]

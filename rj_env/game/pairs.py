@@ -6,7 +6,7 @@ for, the colour on top of a full column does not matter either. That leaves 43 p
 
 import numpy as np
 
-from rj_env.game.jit import inlined
+from rj_env.compiled.jit import inlined
 from rj_env.game.rules import FULL, Bytes, column_at, height, top
 
 Column = tuple[int, int]  # its height, and 1 if the other side is on top

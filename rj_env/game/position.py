@@ -10,6 +10,7 @@ import numpy as np
 
 from rj_env.errors import InputError, checked_seed, quoted, whole_number
 from rj_env.game import chance, notation, rules
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import ACTIONS, BLACK, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
 from rj_env.game.validity import first_invalid
 
@@ -51,10 +52,10 @@ class Position:
         return cls(notation.parse(text))
 
     @classmethod
-    def opening(cls, dice: int = rules.DEFAULT_DICE, seed: int = 0) -> Position:
+    def opening(cls, dice: DiceLike = rules.DEFAULT_DICE, seed: int = 0) -> Position:
         """A freshly thrown game."""
         array = np.empty(rules.SIZE, np.int8)
-        chance.deal(array, chance.streams(checked_seed(seed), 1)[0], checked_dice(dice))
+        chance.deal(array, chance.streams(checked_seed(seed), 1)[0], *Dice.read(dice))
         return cls(array)
 
     def __str__(self) -> str:

@@ -7,8 +7,8 @@ Inside compiled code a face is 0 to 5, one less than its pips. Nothing here chec
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.game.jit import inlined
-from rj_env.game.machine import at_least
+from rj_env.compiled.jit import inlined
+from rj_env.compiled.machine import at_least
 
 Bytes = NDArray[np.int8]
 

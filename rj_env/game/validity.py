@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rj_env.game.jit import compiled, inlined
+from rj_env.compiled.jit import compiled, inlined
 from rj_env.game.rules import FACES, FULL, LEFT, MAX_DICE, MOVER, SIZE, Bytes, column_at, loose
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.compiled.machine import LANES, largest, load, maximum, spread, store
 from rj_env.game.arrays import Flags, Ints
-from rj_env.game.jit import compiled, inlined
-from rj_env.game.machine import LANES, largest, load, maximum, spread, store
 from rj_env.game.observation import Floats
 from rj_env.game.rules import FACES
 

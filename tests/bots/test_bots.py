@@ -9,8 +9,8 @@ from rj_env import Bot, InputError, Pool, Position, Team, load_bot, play_match, 
 from rj_env.arena.regret import endgame_regret, read_endgames
 from rj_env.bots import LADDER, PolicyBot, ValueBot, save_bot, search
 from rj_env.bots.ladder import expert_network
-from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
 from rj_env.game import arrays, tree
+from rj_env.networks.rows import ROW_COUNT, ValueNetwork
 from tests.positions import DATA, EMPTY_BOARD, EXAMPLE, always_roll, data, first_legal, played
 
 

@@ -11,8 +11,8 @@ from rj_env import InputError, Position, load_bot
 from rj_env.bots import PolicyBot, ValueBot, save_bot
 from rj_env.bots.onnx_bot import OnnxModel
 from rj_env.bots.policy import Normalisation
-from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
 from rj_env.game import arrays
+from rj_env.networks.rows import ROW_COUNT, ValueNetwork
 from rj_training.export import export_onnx, onnx_file
 
 EXTREMES = [

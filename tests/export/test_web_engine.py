@@ -13,8 +13,8 @@ from rj_env import Position, load_bot
 from rj_env.bots import PolicyBot, ValueBot
 from rj_env.bots.ladder import QUICK_LADDER
 from rj_env.bots.policy import Normalisation
-from rj_env.bots.value_network import ROW_COUNT, ValueNetwork
 from rj_env.game import arrays
+from rj_env.networks.rows import ROW_COUNT, ValueNetwork
 from rj_training.export.web import export_web
 
 pytestmark = pytest.mark.slow

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from rj_env import InputError, Position
+from rj_env.engine.recycling import Recycler
 from rj_env.game import arrays, observation
 from rj_env.game.numbering import Numbering
-from rj_env.game.recycling import Recycler
 from tests.positions import EXAMPLE, played
 
 VIEWS = [arrays.masks, arrays.observe, arrays.gains, arrays.margins, arrays.planes, arrays.is_over, arrays.movers]

@@ -13,10 +13,10 @@ from pydantic import Field
 from torch import nn
 
 from rj_env.bots import ValueBot
-from rj_env.bots.value_games import self_play
-from rj_env.bots.value_network import FEW, MANY, PAIRS, ValueNetwork
 from rj_env.game.chance import derived_seed
 from rj_env.game.rules import FACES, MAX_DICE
+from rj_env.networks.rows import FEW, MANY, PAIRS, ValueNetwork
+from rj_env.networks.rows_games import self_play
 from rj_training import runs
 from rj_training.runs import Progress, State
 from rj_training.runs.settings import BatchSize, Positive, Real, Share, Whole, Widths

@@ -55,7 +55,7 @@ def command(
         play_chance(new_game(game, players, dice=dice, series=series, variant=variant), named, seed)
         return
 
-    from rj_env.game.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
+    from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
     from rj_env.game.position import checked_dice, live_position
     from rj_env.game.rules import DEFAULT_DICE
 

@@ -15,11 +15,11 @@ from pydantic import BaseModel, Field
 import rj_env
 from rj_env.arena import measure_regret, play_match
 from rj_env.bots.ladder import expert_network
-from rj_env.bots.value_games import self_play
 from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.errors import InputError
 from rj_env.files import write_whole
 from rj_env.game.rules import DEFAULT_DICE
+from rj_env.networks.rows_games import self_play
 from rj_training.algorithms import prepare
 from rj_training.experiments.own_code import sources
 from rj_training.runs.config import differences

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
 from rj_env import __version__
-from rj_env.bots.dense import Layer
 from rj_env.bots.onnx_bot import INPUT, OUTPUT
+from rj_env.networks.layers import Layer
 
 OPSET = 17
 IR_VERSION = 8  # the oldest that has this opset, so that the most runtimes accept it

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.bots.policy import PolicyBot
-from rj_env.bots.value_network import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, PAIRS, ValueNetwork
 from rj_env.game.pairs import BANKED, SHAPES
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE
+from rj_env.networks.rows import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, PAIRS, ValueNetwork
 from rj_training.export.onnx_graph import Tensor
 from rj_training.export.onnx_rules import FACE, ONTO_BOARD, OWNER, SIDE, SQUARES, Board
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from rj_env.bots.dense import Layer
+from rj_env.networks.layers import Layer
 from rj_training.runs.progress import DivergedError
 
 _BLOWN_UP = 1e4  # far beyond any trained weight, and small enough that the network's outputs stay finite

@@ -7,12 +7,13 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from rj_env.bots import BotLike, Pool
+from rj_env.engine import stepping
+from rj_env.engine.batch import Batch
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
 from rj_env.errors import InputError, real_number
-from rj_env.game import Position, stepping
+from rj_env.game import Position
 from rj_env.game.arrays import Flags
-from rj_env.game.batch import Batch
 from rj_env.game.observation import Floats
 
 

@@ -13,7 +13,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from rj_env.game.jit import inlined
+from rj_env.compiled.jit import inlined
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

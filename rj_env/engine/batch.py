@@ -9,21 +9,22 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
+from rj_env.engine import stepping
+from rj_env.engine.recycling import Recycler
+from rj_env.engine.stepping import ANSWER, LOOK, STEP, advance
+from rj_env.engine.threads import MAX_THREADS, summed_over_slices
 from rj_env.errors import InputError, checked_seed, one_of, whole_number
-from rj_env.game import arrays, chance, observation, stepping
+from rj_env.game import arrays, chance, observation
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.observation import Floats
 from rj_env.game.position import Position, checked_action, checked_dice, live_position
-from rj_env.game.recycling import Recycler
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
-from rj_env.game.stepping import ANSWER, LOOK, STEP, advance
-from rj_env.game.threads import MAX_THREADS, summed_over_slices
 
 Results = NDArray[np.int16]  # [3, n]: the rows REWARD, ENDING and MARGIN
 Outputs = tuple[Floats, Bytes, Results]  # flat observations, flat masks, results
 
 DEFAULT_MAX_ROLLS = 200
-MAX_GAMES = 1 << 20
+MAX_BATCH = 1 << 20
 
 
 class Opponents(Protocol):
@@ -64,7 +65,7 @@ class Batch:
         max_rolls: int = DEFAULT_MAX_ROLLS,
         threads: int = 1,
     ) -> None:
-        self.count = whole_number("The number of games", count, 1, MAX_GAMES)
+        self.count = whole_number("The number of games", count, 1, MAX_BATCH)
         self.games = np.zeros(self.count, stepping.GAME)
         self.setup = np.zeros(1, stepping.SETUP)
         self.opponents = opponents

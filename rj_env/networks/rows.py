@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rj_env.bots.dense import (
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.compiled.machine import LANES, load, maximum, spread, store
+from rj_env.errors import InputError
+from rj_env.game import arrays, pairs, rules
+from rj_env.game.arrays import Ints
+from rj_env.game.observation import Floats
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MAX_DICE, MOVER, Bytes
+from rj_env.networks.layers import (
     MAX_WIDTH,
     Layer,
     aligned_zeros,
@@ -20,13 +27,6 @@ from rj_env.bots.dense import (
     padded_widths,
     round_up,
 )
-from rj_env.errors import InputError
-from rj_env.game import arrays, pairs, rules
-from rj_env.game.arrays import Ints
-from rj_env.game.jit import compiled, inlined
-from rj_env.game.machine import LANES, load, maximum, spread, store
-from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MAX_DICE, MOVER, Bytes
 
 PAIRS = len(pairs.BANKED.all)
 FEW, MANY = 4, 8  # how many loose counts the two kinds of row tell apart

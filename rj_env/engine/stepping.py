@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.compiled.machine import lowest_bit
 from rj_env.game import chance, observation, rules
 from rj_env.game.arrays import Ints
-from rj_env.game.jit import compiled, inlined
-from rj_env.game.machine import lowest_bit
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MOVER, WHITE, Bytes
 
@@ -138,7 +138,7 @@ def _begin(game: Record, setup: Record) -> None:
     if game.phase == TO_BEGIN:
         game.seat = game.position[MOVER]
     else:
-        chance.deal(game.position, game.stream, setup.dice)
+        chance.deal(game.position, game.stream, setup.dice, setup.dice, 0)
         if setup.seat >= WHITE_SEAT:
             game.seat = setup.seat - WHITE_SEAT
         else:

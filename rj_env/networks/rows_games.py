@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rj_env.bots.value_network import PICKS, Evaluator, ValueNetwork, look_ahead, pick_rows
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.compiled.machine import largest
 from rj_env.game import arrays, chance, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.chance import Stream
-from rj_env.game.jit import compiled, inlined
-from rj_env.game.machine import largest
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE, Bytes
+from rj_env.networks.rows import PICKS, Evaluator, ValueNetwork, look_ahead, pick_rows
 
 MAX_MOVES = 400  # a game that is still going is cut here, and its last position's estimate stands
 
@@ -74,7 +74,8 @@ def _play(
     for row in range(len(played)):
         if moves == 0:
             other = chance.uniform(stream) < other_sizes
-            chance.deal(position, stream, 1 + chance.below(stream, MAX_DICE) if other else dice)
+            size = 1 + chance.below(stream, MAX_DICE) if other else dice
+            chance.deal(position, stream, size, size, 0)
         rules.copy(position, played[row])
         pick_rows(position, position[rules.MOVER], picks[row])
         look_ahead(net, position, values)

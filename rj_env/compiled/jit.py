@@ -25,7 +25,7 @@ def _cache_folder() -> Path | None:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        if b"rj_env.game.jit" in source:
+        if b"rj_env.compiled.jit" in source:
             digest.update(source)
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("rj-env", appauthor=False)
     folder = Path(root, digest.hexdigest()[:16])

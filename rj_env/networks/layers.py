@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rj_env.compiled.jit import compiled
+from rj_env.compiled.machine import LANES, load, maximum, multiply_add, spread, store
 from rj_env.errors import InputError
-from rj_env.game.jit import compiled
-from rj_env.game.machine import LANES, load, maximum, multiply_add, spread, store
 from rj_env.game.observation import Floats
 
 Layer = tuple[Floats, Floats]  # weight [outputs, inputs] and bias [outputs], as torch keeps them

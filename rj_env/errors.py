@@ -11,6 +11,10 @@ class InputError(ValueError):
     """The caller's input is at fault. The message names the cause; `rj` prints it and exits with status 2."""
 
 
+class DivergedError(ArithmeticError):
+    """A loss or a weight has turned NaN or infinite."""
+
+
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
 

@@ -3,13 +3,14 @@
 import codecs
 import contextlib
 import io
+import json
 import os
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from rj_env.errors import InputError
+from rj_env.errors import InputError, check_version
 
 PathLike = str | os.PathLike[str]
 
@@ -44,6 +45,30 @@ def read_text(path: PathLike, what: str, limit: int) -> str:
             if "\0" not in text:
                 return text
     raise InputError(f"The {what} {path} is not text. Save it as UTF-8.")
+
+
+def parse_json(text: str, newest: int | None = None, remedy: str = "") -> dict[str, Any]:
+    """A JSON object, whose "version" is at most `newest` if that is given. `remedy` ends the message about damage."""
+    try:
+        stored = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It is cut short, or not JSON ({error}). {remedy}".strip()) from None
+    if not isinstance(stored, dict):
+        raise InputError(f"It must be a JSON object. {remedy}".strip())
+    if newest is not None:
+        check_version("format", stored.get("version"), newest)
+    return stored
+
+
+def read_json(
+    path: PathLike, what: str, newest: int | None = None, remedy: str = "", limit: int = 10**8
+) -> dict[str, Any]:
+    """`parse_json` of a file."""
+    text = read_text(path, what, limit)
+    try:
+        return parse_json(text, newest, remedy)
+    except InputError as error:
+        raise InputError(f"Cannot use the {what} {path}. {error}") from None
 
 
 def stream_lines(stream: io.BufferedReader, limit: int) -> Iterator[tuple[int, str]]:

@@ -72,7 +72,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("steps: 1,000", "steps is '1,000', but must be a number"),
         ("steps: 1e999999999", "ordinary size"),
         ("learning_rate: .nan", "learning_rate"),
-        ("dice: 25", "dice is '25', but must be less than or equal to 24"),
+        ("dice: 25", "dice must be a whole number from 1 to 24, not 25"),
         ("parallel_games: 65536\nrollout_steps: 1000", "at most 4,194,304"),
         ("pool: 3", "section"),
         ("version: 2", "newer"),

@@ -40,8 +40,18 @@ def train(
     return run(settings, algorithm, RunFolder(out), resume=resume, watch=watch)
 
 
-def prepare(values: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
-    """The checked settings of a config, and the algorithm that they name."""
+def prepare(values: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> tuple[Settings, Algorithm]:
+    """The checked settings of a config, and the algorithm that they name.
+
+    `stored` is the settings of a run to go on with or to match. It gives the keys of `first_defaults` that are unset.
+    """
+    name, kind, algorithm = find(values)
+    kept = {} if stored is None else config.kept_from(kind, stored)
+    return config.validated(kind, config.merged(kept, values) | {"algorithm": name}), algorithm
+
+
+def find(values: Mapping[str, Any]) -> tuple[str, type[Settings], Algorithm]:
+    """The algorithm that a config names: its name, its class of settings, and its generator."""
     if "algorithms" in values:
         raise InputError("A config with the key 'algorithms' is for `rj benchmark`. A single run has one 'algorithm'.")
     name = str(values.get("algorithm", Settings().algorithm)).strip()
@@ -59,4 +69,4 @@ def prepare(values: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
     kind = getattr(module, "Settings", Settings)
     if not (isinstance(kind, type) and issubclass(kind, Settings)):
         raise InputError(f"The class Settings in {module.__name__} must extend rj_training.runs.Settings.")
-    return config.validated(kind, {**values, "algorithm": name}), algorithm
+    return name, kind, algorithm

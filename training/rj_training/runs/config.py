@@ -10,7 +10,7 @@ import pydantic
 from rj_env.errors import InputError, check_version, quoted, suggestion
 from rj_env.files import PathLike, read_text
 from rj_training.runs import plain_yaml
-from rj_training.runs.settings import CONFIG_VERSION
+from rj_training.runs.settings import CONFIG_VERSION, Settings
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
@@ -52,6 +52,40 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
+def flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With dotted keys in place of sections."""
+    result: dict[str, Any] = {}
+    for key, value in values.items():
+        result |= flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return result
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """With sections in place of dotted keys."""
+    result: dict[str, Any] = {}
+    for key, value in values.items():
+        plain_yaml.put(result, key, value, "the settings")
+    return result
+
+
+def as_stored(kind: type[Settings], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored run's values, with the first release's for the keys that it lacks."""
+    return merged(nested(kind.first_defaults), stored)
+
+
+def kept_from(kind: type[Settings], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """What a stored run has for the keys whose defaults may have changed since."""
+    values = flat(stored)
+    return nested({key: values.get(key, first) for key, first in kind.first_defaults.items()})
+
+
+def is_stored(kind: type[Settings], values: Mapping[str, Any]) -> bool:
+    """Whether a config is a run's own, or a copy of it: only those state every key of the first release."""
+    keys = _keys(kind)
+    leaves = {key for key in keys if not any(other.startswith(f"{key}.") for other in keys)}
+    return leaves <= flat(values).keys() | kind.first_defaults.keys()
+
+
 def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     """Such as "dice (3 then, 4 now)", for each key that differs."""
     keys = {**then, **now}
@@ -87,6 +121,8 @@ def _fault(kind: type[pydantic.BaseModel], error: Mapping[str, Any]) -> str:
         return f"Unknown key {quoted(key)}. {_nearest(key, _keys(kind))}"
     if error["type"] == "missing":
         return f"The key {key!r} is missing."
+    if isinstance(cause := error.get("ctx", {}).get("error"), InputError):  # a sentence of its own
+        return str(cause) if not key or str(cause).startswith(key) else f"{key}: {cause}"
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if error["type"] == "model_type":
         reason = "must be a section of keys"

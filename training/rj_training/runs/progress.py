@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from rj_env.errors import DivergedError
+
+__all__ = ["Algorithm", "DivergedError", "Progress", "State"]
+
 State = dict[str, Any]  # nested dicts and lists of tensors, NumPy arrays, numbers, bytes and text
 
 
@@ -22,7 +26,3 @@ class Progress:
 
 
 Algorithm = Callable[[Any, State | None], Iterator[Progress]]
-
-
-class DivergedError(ArithmeticError):
-    """A loss or a weight has turned NaN or infinite."""

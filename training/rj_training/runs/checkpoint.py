@@ -1,0 +1,67 @@
+"""A run's checkpoint: the algorithm's state, with how far the run has come and what it was started with."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from rj_env.errors import InputError, check_version
+from rj_env.files import PathLike, replacing
+from rj_training.runs.memory import is_out_of_memory
+from rj_training.runs.progress import State
+
+VERSION = 1
+CHECKPOINT_FILE = "checkpoint.pt"
+_PARTS = {"steps": int, "seconds": float, "curves": list, "state": object}
+_WORTH_SHARING = 10**6  # bytes
+
+
+def read_checkpoint(folder: PathLike) -> State:
+    """The checkpoint in a run folder, on the CPU and with no code run: "steps", "seconds", "curves" and "state".
+
+    Except from the first release, it also has "settings", "fingerprints", "code" and "streams".
+    """
+    path = Path(folder, CHECKPOINT_FILE).expanduser()
+    if not path.parent.is_dir():
+        raise InputError(f"{folder} is not a folder. Name a run folder, which holds a {CHECKPOINT_FILE}.")
+    if not path.is_file():
+        raise InputError(f"{folder} has no {CHECKPOINT_FILE}. `rj train` writes one, and a benchmark's runs keep none.")
+    with path.open("rb") as file:
+        try:
+            checkpoint = torch.load(file, map_location="cpu", weights_only=True)
+            check_version("checkpoint", checkpoint["version"], VERSION)
+            if not all(isinstance(checkpoint[key], kind) for key, kind in _PARTS.items()):
+                raise TypeError
+        except InputError as error:
+            raise InputError(f"Cannot use {path}. {error}") from None
+        except Exception as error:  # a damaged file can raise anything
+            if is_out_of_memory(error):
+                raise
+            raise InputError(f"{path} is damaged, or is not a checkpoint ({type(error).__name__}).") from None
+    return checkpoint
+
+
+def write_checkpoint(path: Path, checkpoint: State) -> None:
+    with replacing(path) as file:
+        try:
+            torch.save(_tensors({"version": VERSION} | checkpoint), file)
+        except RuntimeError as error:  # torch reports a full disk as an error of its own
+            raise error.__context__ if isinstance(error.__context__, OSError) else error from None
+
+
+def unreadable_parts(path: Path) -> list[str]:
+    """The classes in a checkpoint that `read_checkpoint` would refuse to make."""
+    return sorted(torch.serialization.get_unsafe_globals_in_checkpoint(path))
+
+
+def _tensors(value: Any) -> Any:
+    """With NumPy's arrays and numbers as torch's and Python's, so that loading needs to unpickle nothing else."""
+    if isinstance(value, Mapping):
+        return {key: _tensors(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_tensors, value))
+    if isinstance(value, np.ndarray):  # a replay buffer may not fit in memory twice
+        return torch.from_numpy(np.require(value, requirements="CW") if value.nbytes > _WORTH_SHARING else value.copy())
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,5 +1,5 @@
 """Exact values, for small games and for endgames."""
 
-from rj_env.solver.solutions import Solution, solve, solve_opening
+from rj_env.solver.solutions import Solution, move_values, solve, solve_opening
 
-__all__ = ["Solution", "solve", "solve_opening"]
+__all__ = ["Solution", "move_values", "solve", "solve_opening"]

@@ -53,7 +53,12 @@ def solve_opening(
 def move_values(
     positions: Bytes, objective: str = "margin", memory_gb: float = DEFAULT_MEMORY_GB
 ) -> NDArray[np.float64]:
-    """The mover's exact value of each move, [n, 48]; -inf if illegal."""
+    """`solve` for an array of positions: the mover's exact value of each move, [n, 48]; -inf if illegal.
+
+    Positions that can follow from one another share a table, and `memory_gb` bounds each table.
+    """
+    positions, objective = arrays.checked(positions), one_of("objective", objective, OBJECTIVES)
+    _budget(memory_gb)
     values = np.full((len(positions), ACTIONS), -np.inf)
     rows = np.flatnonzero(~arrays.is_over(positions))
     rows = rows[np.argsort(-arrays.loose_dice(positions[rows]), kind="stable")]  # a large table may cover small ones

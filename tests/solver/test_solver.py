@@ -3,7 +3,7 @@ import pytest
 
 from rj_env import InputError, Position, solve
 from rj_env.game import arrays
-from rj_env.solver import solutions, solve_opening
+from rj_env.solver import move_values, solutions, solve_opening
 from rj_env.solver.table import Table, estimate
 from tests.positions import ROLLS, data, played, swapped
 
@@ -67,6 +67,29 @@ def test_a_kept_table_answers_as_a_fresh_one_does():
     for position in endgames(3, 4, 10):
         fresh = Table(swapped(position).array, "margin").values(position.array[None])[0]
         assert solve(position).value == pytest.approx(fresh, abs=1e-4)
+
+
+@pytest.mark.parametrize("objective", ["margin", "win"])
+def test_a_batch_is_solved_as_each_of_its_positions_is(objective):
+    positions = [*endgames(12, 3, 3), Position.parse("w,-,-,-,-,-/-,-,-,-,-,- -/1 b"), *endgames(3, 4, 3)]
+    for position, values in zip(positions, move_values(arrays.pack(positions), objective), strict=True):
+        legal = {action: value for action, value in enumerate(values) if value > -np.inf}
+        assert legal == pytest.approx(solve(position, objective).actions, abs=1e-4)
+    assert move_values(arrays.pack([]), objective).shape == (0, 48)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([[Position.opening(2)]], "pack"),
+        ([arrays.openings(1, 2), "points"], "objective"),
+        ([arrays.pack([]), "margin", "lots"], "memory budget"),
+        ([np.concatenate([arrays.openings(1, 2), arrays.openings(1, 12)])], "12 and 12 loose dice"),
+    ],
+)
+def test_a_bad_batch_is_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        move_values(*arguments)
 
 
 def test_a_finished_game_is_worth_its_margin():

@@ -1,20 +1,36 @@
 """95% intervals."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri, stdtrit
-
-from rj_env.game.rules import MAX_MARGIN
 
 Z = float(ndtri(0.975))
 RESAMPLES = 2000
 
+_SKEW, _SKEW_OF_MEAN = 2, 0.3  # past both, about ten samples or fewer make up the spread, all on one side
+BLUNDER = 10  # points: what one rare mistake may cost a pair of games
 
-def mean_margin(samples: NDArray[np.float64]) -> tuple[float, float, float]:
-    """The mean of independent margins, with Student's interval. One sample says nothing: any margin is possible."""
+
+def student(samples: ArrayLike, least: float = -np.inf, most: float = np.inf) -> tuple[float, float, float]:
+    """The mean of independent samples, with Student's interval cut to what is possible. One sample says nothing."""
+    samples = np.asarray(samples, np.float64)
     count, mean = len(samples), float(samples.mean())
     half = float(stdtrit(count - 1, 0.975) * samples.std(ddof=1) / count**0.5) if count > 1 else np.inf
-    return mean, max(mean - half, -MAX_MARGIN), min(mean + half, MAX_MARGIN)
+    return mean, max(mean - half, least), min(mean + half, most)
+
+
+def may_be_too_narrow(points: NDArray[np.float64]) -> bool:
+    """Whether the mean of these samples, which are in points, may hang on events too rare to have been seen enough.
+
+    Either a few samples on one side make up the spread, or all of it together is less than one blunder, so that
+    a single one that did not happen to occur would move the mean by half of the interval's reach.
+    """
+    count, deviations = len(points), points - points.mean()
+    spread = float(np.linalg.norm(deviations))
+    if spread < np.clip(count**0.5, BLUNDER / 2, BLUNDER):  # with few samples, Student's factor makes up for some
+        return count > 1
+    skew_of_mean = abs(float((deviations**3).sum())) / spread**3
+    return skew_of_mean > max(_SKEW_OF_MEAN, _SKEW / count**0.5)
 
 
 def share_in_pairs(events: NDArray[np.bool_]) -> tuple[float, float, float]:

@@ -12,16 +12,20 @@ from numpy.typing import NDArray
 
 from rj_env.arena import intervals, records
 from rj_env.arena.luck import Samples, factors, luck_of
-from rj_env.arena.pairs import DEFAULT_GAMES, MAX_GAMES, Progress, pairs_for, play_pairs
+from rj_env.arena.pairs import DEFAULT_GAMES, MAX_MATCH_GAMES, OnProgress, pairs_for, play_pairs
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
 from rj_env.errors import InputError, checked_seed, real_number
 from rj_env.files import PathLike, replacing
 from rj_env.game.chance import derived_seed
-from rj_env.game.position import checked_dice
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import DEFAULT_DICE, MAX_MARGIN
 
 RESULT_VERSION = 1
+CAUTION = (
+    "The interval may be too narrow: nearly all pairs of games came out alike, so the margin hangs on rare events, "
+    "of which too few were seen. Play more games."
+)
 _PILOT_PAIRS = 300
 
 
@@ -32,7 +36,7 @@ class Match:
     bot: str
     opponent: str
     games: int
-    dice: int
+    dice: DiceLike  # 12, or a handicap with the first bot's dice first, "10v12", or a range, "4..12"
     seed: int
     max_rolls: int
     margin: float  # the mean final margin, with the luck taken out
@@ -47,6 +51,7 @@ class Match:
     draws: int
     truncated: int  # games stopped for endless rolling, and scored as the board stood
     luck_factor: float  # the share of the luck that was subtracted
+    caution: str | None  # why the margin's interval may be too narrow, if it may
     samples: Samples = field(repr=False, compare=False)  # [pairs]: what `margin` is the mean of
     final_margins: NDArray[np.int64] = field(repr=False, compare=False)  # [pairs, 2]: starting, and moving second
 
@@ -55,32 +60,34 @@ class Match:
         return {"version": RESULT_VERSION} | {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
 
     def __str__(self) -> str:
-        return (
+        figures = (
             f"{self.bot} against {self.opponent}: {self.margin:+.2f} points a game "
             f"(95% interval {self.low:+.2f} to {self.high:+.2f}), {self.win_rate:.1%} wins in {self.games:,} games"
         ) + (f", {self.truncated:,} of them truncated" if self.truncated else "")
+        return f"{figures}. {self.caution}" if self.caution else figures
 
 
 def play_match(
     bot: BotLike,
     opponent: BotLike,
     games: int | None = None,
-    dice: int = DEFAULT_DICE,
+    dice: DiceLike = DEFAULT_DICE,
     seed: int = 0,
     *,
     remove_luck: bool = True,
     precision: float | None = None,
     max_rolls: int = DEFAULT_MAX_ROLLS,
     save: PathLike | IO[bytes] | None = None,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Match:
     """Play each opening from both seats: `games` in all (2,000 by default; an odd number is rounded up).
 
     With `precision` instead, a pilot on other dice fixes beforehand how many games give an interval of ± that many
     points, so nothing stops on a good-looking result. `save` takes the games as JSON Lines.
     """
-    first, second = load_bot(bot, seed), load_bot(opponent, seed)
-    dice, seed, max_rolls = checked_dice(dice), checked_seed(seed), checked_max_rolls(max_rolls)
+    first = load_bot(bot, seed)
+    second = first if isinstance(bot, Bot | str) and bot == opponent else load_bot(opponent, seed)
+    dice, seed, max_rolls = Dice.read(dice).written, checked_seed(seed), checked_max_rolls(max_rolls)
     if precision is not None and games is not None:
         raise InputError("Give either games or precision, not both.")
     if isinstance(save, io.TextIOBase):
@@ -103,6 +110,7 @@ def play_match(
     plain = finals.mean(axis=1)
     factor = factors(plain, pair_luck) * remove_luck
     samples = plain - factor * pair_luck
+    symmetric = first is second and not Dice.read(dice).is_handicap  # rare events then fall evenly on both sides
     return Match(
         first.name,
         second.name,
@@ -110,27 +118,32 @@ def play_match(
         dice,
         seed,
         max_rolls,
-        *intervals.mean_margin(samples),
-        *intervals.mean_margin(plain),
+        *intervals.student(samples, -MAX_MARGIN, MAX_MARGIN),
+        *intervals.student(plain, -MAX_MARGIN, MAX_MARGIN),
         *intervals.share_in_pairs(finals > 0),
         draws=int((finals == 0).sum()),
         truncated=truncated,
         luck_factor=float(factor.mean()),
+        caution=CAUTION if not symmetric and intervals.may_be_too_narrow(samples) else None,
         samples=samples,
         final_margins=finals,
     )
 
 
-def _pairs_needed(first: Bot, second: Bot, dice: int, seed: int, precision: float, luck: bool, max_rolls: int) -> int:
+def _pairs_needed(
+    first: Bot, second: Bot, dice: DiceLike, seed: int, precision: float, luck: bool, max_rolls: int
+) -> int:
     precision = real_number("precision", precision, 0.001, MAX_MARGIN)
     pilot = play_match(
         first, second, 2 * _PILOT_PAIRS, dice, derived_seed(seed, 2), remove_luck=luck, max_rolls=max_rolls
     )
     squares = (pilot.samples - pilot.margin) ** 2
     variance = squares.mean() + 3 * squares.std() / _PILOT_PAIRS**0.5  # on the safe side of the pilot's own error
+    if pilot.caution:  # what the pilot never saw may still happen about three times in as many pairs
+        variance += 3 * intervals.BLUNDER**2 / _PILOT_PAIRS
     pairs = max(_PILOT_PAIRS, math.ceil(variance * (intervals.Z / precision) ** 2))
-    if 2 * pairs > MAX_GAMES:
+    if 2 * pairs > MAX_MATCH_GAMES:
         raise InputError(
-            f"A precision of {precision:g} needs about {2 * pairs:,} games, and the limit is {MAX_GAMES:,}."
+            f"A precision of {precision:g} needs about {2 * pairs:,} games, and the limit is {MAX_MATCH_GAMES:,}."
         )
     return pairs

@@ -9,12 +9,13 @@ from rj_env.bots import Bot
 from rj_env.errors import whole_number
 from rj_env.game import arrays, chance
 from rj_env.game.arrays import Flags, Ints
-from rj_env.game.rules import FACES, FIRST_ROLL, Bytes
+from rj_env.game.dice import Dice, DiceLike
+from rj_env.game.rules import FACES, FIRST_ROLL, MOVER, Bytes
 
-Progress = Callable[[float], None]  # is told the share of the work that is done
+OnProgress = Callable[[float], None]  # is told the share of the work that is done
 
 DEFAULT_GAMES = 2000
-MAX_GAMES = 8_000_000
+MAX_MATCH_GAMES = 8_000_000
 _AT_ONCE = 2048  # games
 
 
@@ -40,17 +41,26 @@ class Games(NamedTuple):
 
 def pairs_for(games: object) -> int:
     """An odd number of games is rounded up."""
-    return (whole_number("games", games, 1, MAX_GAMES) + 1) // 2
+    return (whole_number("games", games, 1, MAX_MATCH_GAMES) + 1) // 2
 
 
 def play_pairs(
-    first: Bot, second: Bot, pairs: int, dice: int, seed: int, max_rolls: int, progress: Progress | None = None
+    first: Bot,
+    second: Bot,
+    pairs: int,
+    dice: Dice | DiceLike,
+    seed: int,
+    max_rolls: int,
+    progress: OnProgress | None = None,
 ) -> Iterator[Games]:
     """The games, some thousands at a time. A longer match on the same seed begins with the same games."""
-    openings = arrays.openings(pairs, dice, chance.derived_seed(seed, 0))
+    dice = Dice.read(dice)
+    openings = arrays.openings(pairs, dice.written, chance.derived_seed(seed, 0))
     streams = chance.streams(chance.derived_seed(seed, 1), 2 * pairs)
     for start in range(0, 2 * pairs, _AT_ONCE):
         positions = np.repeat(openings[start // 2 : (start + _AT_ONCE) // 2], 2, axis=0)
+        if dice.is_handicap:  # the first bot keeps White's dice, and only the starter changes
+            positions[:, MOVER] = np.arange(len(positions)) & 1
 
         def report(share: float, start: int = start, count: int = len(positions)) -> None:
             if progress:
@@ -59,7 +69,9 @@ def play_pairs(
         yield _play(first, second, positions, streams[start : start + _AT_ONCE], max_rolls, report)
 
 
-def _play(first: Bot, second: Bot, positions: Bytes, streams: chance.Stream, max_rolls: int, report: Progress) -> Games:
+def _play(
+    first: Bot, second: Bot, positions: Bytes, streams: chance.Stream, max_rolls: int, report: OnProgress
+) -> Games:
     live, rolls, plies = np.arange(len(positions)), np.zeros(len(positions), np.int64), []
     first_colours, dice = arrays.movers(positions) ^ (live & 1), arrays.loose_dice(positions).sum()
     while len(live):

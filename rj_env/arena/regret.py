@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from rj_env.arena import intervals
 from rj_env.arena.match import RESULT_VERSION
-from rj_env.arena.pairs import DEFAULT_GAMES, Progress, pairs_for, play_pairs
+from rj_env.arena.pairs import DEFAULT_GAMES, OnProgress, pairs_for, play_pairs
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.plain import PerfectBot
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import InputError, checked_seed, whole_number
 from rj_env.game import Position, arrays
-from rj_env.game.position import checked_dice
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
 from rj_env.solver import solutions
 
@@ -45,7 +45,7 @@ class Regret:
 
     bot: str
     source: str  # "own games", or the name of the set of endgames
-    dice: int
+    dice: DiceLike
     decisions: int
     regret: float
     low: float
@@ -67,20 +67,21 @@ class Regret:
 def measure_regret(
     bot: BotLike,
     games: int = DEFAULT_GAMES,
-    dice: int = DEFAULT_DICE,
+    dice: DiceLike = DEFAULT_DICE,
     seed: int = 0,
     *,
     worst: int = 0,
     memory_gb: float = solutions.DEFAULT_MEMORY_GB,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Regret:
     """Regret in `games` of the bot's own against `perfect`, for up to 6 dice, or more if they fit in `memory_gb`.
 
     For a larger game it is the regret on the shipped endgames of 12-dice games. `worst` is how many mistakes to list.
     """
-    player, pairs, dice, seed = load_bot(bot, seed), pairs_for(games), checked_dice(dice), checked_seed(seed)
+    player, pairs, sides, seed = load_bot(bot, seed), pairs_for(games), Dice.read(dice), checked_seed(seed)
+    dice, largest = sides.written, sides.written if sides.is_handicap else sides.most
     worst = whole_number("worst", worst, 0, 10_000)
-    if not solutions.fits(Position.opening(dice).array, "margin", memory_gb) and dice > _SMALL_GAME:
+    if not solutions.fits(Position.opening(largest).array, "margin", memory_gb) and sides.most > _SMALL_GAME:
         return endgame_regret(player, *read_endgames(), ENDGAMES, worst, progress)
 
     totals, mistakes = [], []
@@ -98,7 +99,7 @@ def measure_regret(
 
 
 def endgame_regret(
-    bot: Bot, positions: Bytes, values: Values, name: str, worst: int = 0, progress: Progress | None = None
+    bot: Bot, positions: Bytes, values: Values, name: str, worst: int = 0, progress: OnProgress | None = None
 ) -> Regret:
     """Regret on positions from separate games, given the exact value of each move."""
     totals, mistakes = [], []
@@ -139,7 +140,7 @@ def _judge(bot: Bot, positions: Bytes, values: Values, worst: int) -> tuple[Valu
 
 
 def _summary(
-    bot: Bot, source: str, dice: int, totals: Values, mistakes: list[Mistake], worst: int
+    bot: Bot, source: str, dice: DiceLike, totals: Values, mistakes: list[Mistake], worst: int
 ) -> tuple[Regret, Values]:
     """The figures for each decision, and the resampled means of `totals`."""
     if len(totals) < 2:

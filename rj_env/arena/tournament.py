@@ -12,10 +12,11 @@ from scipy.special import expit
 
 from rj_env.arena import intervals
 from rj_env.arena.match import RESULT_VERSION, Match, play_match
-from rj_env.arena.pairs import DEFAULT_GAMES, Progress, pairs_for
+from rj_env.arena.pairs import DEFAULT_GAMES, OnProgress, pairs_for
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.errors import InputError, checked_seed, one_or_many
 from rj_env.game.chance import derived_seed
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import DEFAULT_DICE
 
 Values = NDArray[np.float64]
@@ -58,11 +59,11 @@ class Tournament:
 def play_tournament(
     bots: Iterable[BotLike],
     games: int = DEFAULT_GAMES,
-    dice: int = DEFAULT_DICE,
+    dice: DiceLike = DEFAULT_DICE,
     seed: int = 0,
     *,
     anchor: BotLike = "expert-v1",
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Tournament:
     """Every bot plays `games` against every other. The `anchor` joins them if it is missing, and is rated 0.
 
@@ -70,7 +71,12 @@ def play_tournament(
     drawn game added to each match, so that a bot that never loses gets a finite rating.
     """
     players, anchored = _field(bots, anchor)
-    seed = checked_seed(seed)
+    seed, sides = checked_seed(seed), Dice.read(dice)
+    if sides.is_handicap:
+        raise InputError(
+            f"Ratings need even games, and {sides.written} is a handicap. Give a number of dice or a range such as "
+            "4..12, or play the handicap as a match (play_match, or rj eval)."
+        )
     if pairs_for(games) < 2:
         raise InputError("Intervals for ratings need at least 4 games a match.")
     pairings = list(itertools.combinations(range(len(players)), 2))

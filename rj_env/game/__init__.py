@@ -1,4 +1,4 @@
-"""The game: its rules, one `Position`, arrays of positions, and the batch of running games."""
+"""The game: its rules, one `Position`, and arrays of positions. Start at `plain_rules.py`."""
 
 from rj_env.game.position import Position
 

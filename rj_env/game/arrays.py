@@ -4,6 +4,7 @@ Every function checks its input, and returns new arrays. `Position(row)` and `pa
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,12 +30,22 @@ __all__ = [
     "pack",
     "planes",
     "play",
+    "successors",
 ]
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 MAX_OPENINGS = 1 << 22
+
+
+class Successors(NamedTuple):
+    """An entry for each outcome of each move: one for a move onto the board, and six for a roll, from 1 to 6."""
+
+    rows: Ints  # of the position that the move is made in
+    actions: Ints
+    chances: NDArray[np.float64]  # of this outcome, once the move is chosen
+    children: Bytes  # the other side is to move in these
 
 
 def pack(positions: Iterable[Position | str]) -> Bytes:
@@ -116,6 +127,19 @@ def play(positions: Bytes, actions: ArrayLike, rolled: ArrayLike | None = None) 
     return after
 
 
+def successors(positions: Bytes, only: Flags | None = None) -> Successors:
+    """Every outcome of every legal move, or of those that `only` [n, 48] marks, in the order of rows and actions."""
+    positions, chosen = checked(positions), masks(positions)
+    if only is not None:
+        if not (isinstance(only, np.ndarray) and only.dtype == np.bool_ and only.shape == chosen.shape):
+            raise InputError(f"only must be a bool array of shape {chosen.shape}, such as arrays.masks gives.")
+        chosen &= only
+    count = np.count_nonzero(chosen) + (FACES - 1) * np.count_nonzero(chosen[:, FIRST_ROLL:])
+    found = Successors(*np.empty((2, count), np.int64), np.empty(count), np.empty((count, SIZE), np.int8))
+    _successors(positions, chosen, *found)
+    return found
+
+
 def checked(positions: Bytes) -> Bytes:
     """`positions` in the form that compiled code can trust."""
     if not (isinstance(positions, np.ndarray) and positions.dtype == np.int8 and positions.shape[1:] == (SIZE,)):
@@ -183,3 +207,18 @@ def _observe(positions: Bytes, out: Floats) -> None:
 def _play(positions: Bytes, actions: Ints, rolled: Ints) -> None:
     for row in range(len(positions)):
         rules.play(positions[row], actions[row], rolled[row] - 1 if actions[row] >= FIRST_ROLL else 0)
+
+
+@compiled
+def _successors(
+    positions: Bytes, chosen: Flags, rows: Ints, actions: Ints, chances: NDArray[np.float64], children: Bytes
+) -> None:
+    entry = 0
+    for row in range(len(positions)):
+        for action in range(ACTIONS):
+            outcomes = 0 if not chosen[row, action] else FACES if action >= FIRST_ROLL else 1
+            for rolled in range(outcomes):
+                rows[entry], actions[entry], chances[entry] = row, action, 1 / outcomes
+                rules.copy(positions[row], children[entry])
+                rules.play(children[entry], action, rolled)
+                entry += 1

@@ -45,6 +45,11 @@ class Dice(NamedTuple):
         return self.own != self.others
 
     @property
+    def can_end_at_once(self) -> bool:
+        """Whether a side has one die in every game, so that the first move can always be the last."""
+        return min(self.own, self.others) + self.spread == 1
+
+    @property
     def most(self) -> int:
         """The most dice that a side can have."""
         return max(self.own, self.others) + self.spread

@@ -1,4 +1,6 @@
-"""Every rule of Rough Justice, as small compiled functions on a position of 32 bytes.
+"""The fast form of the rules: small compiled functions on a position of 32 bytes.
+
+To learn the game, read `plain_rules.py`. Tests hold this file to that one.
 
 Inside compiled code a face is 0 to 5, one less than its pips. Nothing here checks its arguments; `Position` and
 `arrays` do.

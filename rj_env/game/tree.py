@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from rj_env.game import arrays
 from rj_env.game.arrays import Flags, Ints
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, Bytes
+from rj_env.game.rules import ACTIONS, Bytes
 
 
 class Branches(NamedTuple):
-    """One entry for each outcome of each move: one for a move onto the board, and six for a roll."""
+    """`arrays.successors`, in the form in which values are backed up."""
 
     moves: Ints  # row * 48 + action
     chances: NDArray[np.float64]
@@ -25,8 +25,5 @@ class Branches(NamedTuple):
 
 def branches(positions: Bytes, chosen: Flags) -> Branches:
     """The outcomes of the legal moves that `chosen` [n, 48] marks."""
-    outcomes = np.where(np.arange(ACTIONS) >= FIRST_ROLL, FACES, 1)
-    marked = np.flatnonzero(chosen)
-    which, rolled = np.nonzero(np.arange(FACES) < outcomes[marked % ACTIONS, None])
-    rows, actions = np.divmod(marked[which], ACTIONS)
-    return Branches(marked[which], 1 / outcomes[actions], arrays.play(positions[rows], actions, rolled + 1))
+    rows, actions, chances, children = arrays.successors(positions, chosen)
+    return Branches(rows * ACTIONS + actions, chances, children)

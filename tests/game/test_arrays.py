@@ -99,3 +99,26 @@ def test_the_margin_is_the_movers_score_less_the_others():
     positions = np.concatenate([played(20, 12), arrays.pack(ended)])
     white, black = np.array([Position(row).scores for row in positions]).T
     assert np.array_equal(arrays.margins(positions), np.where(arrays.movers(positions), black - white, white - black))
+
+
+def test_successors_are_every_outcome_of_every_legal_move():
+    finished = arrays.pack(["w,-,-,-,-,-/-,-,-,-,-,- -/1 w"])
+    positions = np.concatenate([finished, played(3, "5v7")])
+    expected = [
+        (row, action, 1 / 6 if rolled else 1, position.play(action, rolled))
+        for row, position in enumerate(map(Position, positions))
+        for action in position.legal_actions()
+        for rolled in (range(1, 7) if action >= 36 else [None])
+    ]
+    rows, actions, chances, children = arrays.successors(positions)
+    assert list(zip(rows, actions, chances, map(Position, children), strict=True)) == expected
+    assert [len(part) for part in arrays.successors(finished) + arrays.successors(positions[:0])] == [0] * 8
+
+
+def test_successors_can_be_limited_to_some_moves():
+    positions = played(2, 4)
+    every, only = arrays.successors(positions), np.tile(np.arange(48) % 5 == 0, (len(positions), 1))
+    for some, part in zip(arrays.successors(positions, only), every, strict=True):
+        assert np.array_equal(some, part[every.actions % 5 == 0])
+    with pytest.raises(InputError, match="only must be a bool array"):
+        arrays.successors(positions, only[1:])

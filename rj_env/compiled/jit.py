@@ -14,6 +14,14 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 
+from rj_env.errors import InputError
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise InputError(
+        "Rough Justice cannot run with NUMBA_DISABLE_JIT set: its rules use vector instructions that exist only in "
+        "compiled code. Unset it. To step through a Numba function of your own, call its .py_func."
+    )
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it does without reference counts, which would cost more than the rules do.

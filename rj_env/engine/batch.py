@@ -2,22 +2,24 @@
 
 import functools
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Protocol, SupportsIndex
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from rj_env.engine import stepping
+from rj_env.engine import saving, starts, stepping
 from rj_env.engine.recycling import Recycler
+from rj_env.engine.saving import State
 from rj_env.engine.stepping import ANSWER, LOOK, STEP, advance
 from rj_env.engine.threads import MAX_THREADS, summed_over_slices
 from rj_env.errors import InputError, checked_seed, one_of, whole_number
 from rj_env.game import arrays, chance, observation
 from rj_env.game.arrays import Flags, Ints
+from rj_env.game.dice import DiceLike
 from rj_env.game.observation import Floats
-from rj_env.game.position import Position, checked_action, checked_dice, live_position
+from rj_env.game.position import checked_action
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
 
 Results = NDArray[np.int16]  # [3, n]: the rows REWARD, ENDING and MARGIN
@@ -43,6 +45,12 @@ class Opponents(Protocol):
     def record(self, games: stepping.Records, results: Results) -> None:
         """Take note of the games that ended in this step."""
 
+    def state(self) -> State:
+        """The opponents and their numbers."""
+
+    def restore(self, state: State, playing: Collection[int]) -> None:
+        """Become what `state` holds, which must include the numbers that are `playing`."""
+
 
 def checked_max_rolls(max_rolls: object) -> int:
     """The limit on rolls in a row."""
@@ -58,7 +66,7 @@ class Batch:
         opponents: Opponents | None,
         *,
         same_step: bool,
-        dice: int = DEFAULT_DICE,
+        dice: DiceLike = DEFAULT_DICE,
         reward: str = "margin",
         seat: str = "random",
         illegal: str = "forfeit",
@@ -72,35 +80,61 @@ class Batch:
         self.raises = one_of("illegal", illegal, ("forfeit", "raise")) == "raise"
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.ready = False  # until the first reset, and after a step that failed half-way
-        self._seeded = self._direct = False
+        self.seeded = self._direct = False
         self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
         self._observations = Recycler(self.count * observation.SIZE)
 
-        dice, seat = checked_dice(dice), one_of("seat", seat, stepping.SEATS)
-        if dice == 1 and seat == "second":
-            raise InputError("With one die a side, the second seat may never get to move. Use another seat.")
+        self._seat = one_of("seat", seat, stepping.SEATS)
+        self._dice = starts.dice_for(self._seat, dice)
         setup = self.setup[0]
-        setup["dice"], setup["seat"] = dice, stepping.SEATS.index(seat)
+        setup["seat"] = stepping.SEATS.index(self._seat)
         setup["max_rolls"] = checked_max_rolls(max_rolls)
         setup["reward"] = stepping.REWARDS.index(one_of("reward", reward, stepping.REWARDS))
         setup["two_seats"], setup["same_step"], setup["thresholds"] = opponents is None, same_step, 1
 
-    def reset(self, seed: Any = None, position: Position | str | None = None, only: Flags | None = None) -> Outputs:
-        """Start new games, or `only` those marked. Game i gets the stream of `seed + i`, or of `seed[i]`."""
-        start = None if position is None else live_position(position).array
+    def reset(
+        self, seed: Any = None, position: starts.Starts = None, only: Flags | None = None, dice: starts.Deals = None
+    ) -> Outputs:
+        """Start new games, or `only` those marked. Game i gets the stream of `seed + i`, or of `seed[i]`.
+
+        `position` and `dice` are one for all games, or one for each. The dice last until the next reset.
+        """
         chosen = slice(None) if only is None or not self.ready else only
-        if not self._seeded:
-            self.games["stream"] = chance.streams(secrets.randbits(64), self.count)
-        if seed is not None:
-            self.games["stream"][chosen] = self._streams(seed)[chosen]
-        self._seeded = True
-        if start is not None:
-            self.games["position"][chosen] = start
-        self.games["phase"][chosen] = stepping.TO_DEAL if start is None else stepping.TO_BEGIN
-        self._direct = False  # if this reset fails, the next step must notice
-        outputs = self._run(LOOK, np.zeros(self.count, np.int64))
-        self._direct = not self.raises and (self.opponents is None or self.opponents.in_compiled_code)
-        return outputs
+        given, positions = starts.positions(position, self.count, chosen)
+        deals = starts.deals(dice, self.count, self._seat, self._dice)
+        if seed is not None or not self.seeded:
+            self.seed(secrets.randbits(64) if seed is None else seed, chosen)
+        games = self.games
+        games["dice"][chosen], games["phase"][chosen] = deals[chosen], stepping.TO_DEAL
+        if len(given):
+            games["position"][given], games["phase"][given] = positions, stepping.TO_BEGIN
+        return self._look_afresh()
+
+    def seed(self, seed: Any, chosen: Flags | slice = slice(None)) -> None:
+        """Give the games other streams, from this moment on. In a list of seeds, None keeps a game's stream."""
+        if not isinstance(seed, list | tuple | np.ndarray):
+            streams = chance.streams(checked_seed(seed), self.count)
+        elif np.shape(seed) != (self.count,):
+            raise InputError(f"seed must be one number, or one for each of the {self.count:,} games.")
+        else:
+            streams = self.games["stream"].copy() if self.seeded else chance.streams(secrets.randbits(64), self.count)
+            for index, each in enumerate(seed):
+                if each is not None:
+                    streams[index] = chance.streams(checked_seed(each), 1)[0]
+        self.games["stream"][chosen], self.seeded = streams[chosen], True
+
+    def state(self) -> State:
+        """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""
+        self.check_ready()
+        return saving.saved(self.games) | (self.opponents.state() if self.opponents else {})
+
+    def restore(self, state: State) -> Outputs:
+        """Go on from the `state` of a batch that was made with the same arguments."""
+        games = saving.restored(state, self.count, self.setup[0], self._dice)
+        if self.opponents:
+            self.opponents.restore(state, np.unique(games["opponent"]).tolist())
+        self.games, self.seeded = games, True
+        return self._look_afresh()
 
     def step(self, actions: ArrayLike) -> Outputs:
         """One move by the caller in each game."""
@@ -145,13 +179,11 @@ class Batch:
         if not self.ready:
             raise ResetNeeded("Call reset first: no game has begun, or the last step failed half-way.")
 
-    def _streams(self, seed: Any) -> chance.Stream:
-        if not isinstance(seed, list | tuple | np.ndarray):
-            return chance.streams(checked_seed(seed), self.count)
-        if np.shape(seed) != (self.count,):
-            raise InputError(f"seed must be one number, or one for each of the {self.count:,} games.")
-        now = self.games["stream"]
-        return np.array([now[i] if s is None else chance.streams(checked_seed(s), 1)[0] for i, s in enumerate(seed)])
+    def _look_afresh(self) -> Outputs:
+        self.ready = self._direct = False  # if this fails, the next step must notice
+        outputs = self._run(LOOK, np.zeros(self.count, np.int64))
+        self._direct = not self.raises and (self.opponents is None or self.opponents.in_compiled_code)
+        return outputs
 
     def _run(self, call: int, actions: Ints) -> Outputs:
         count, opponents = self.count, self.opponents

@@ -13,7 +13,7 @@ from rj_env.compiled.machine import lowest_bit
 from rj_env.game import chance, observation, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MOVER, WHITE, Bytes
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
 
 Record = Any
 Records = NDArray[np.void]
@@ -47,15 +47,15 @@ GAME = np.dtype(
         ("paid", np.int16),  # the dense rewards so far, for White
         ("seat", np.int8),  # the caller's colour
         ("phase", np.int8),
-        ("final_opponent", np.int32),  # the rest is of the game that ended last
+        ("dice", np.int8, 3),  # the `Dice` of the games that are dealt here
+        ("final_seat", np.int8),  # the rest is of the game that ended last
+        ("final_opponent", np.int32),
         ("final_position", np.int8, rules.SIZE),
-        ("final_seat", np.int8),
     ],
     align=True,
 )
 SETUP = np.dtype(
     [
-        ("dice", np.int64),
         ("max_rolls", np.int64),
         ("reward", np.int64),
         ("seat", np.int64),
@@ -116,7 +116,7 @@ def _run(game: Record, setup: Record, action: int, results: NDArray[np.int16], i
             game.seat = game.position[MOVER]
         ending = _move(game, setup, action)
         if game.phase == OPPONENT_OPENS:
-            game.phase = TO_DEAL if ending == OVER else CALLERS_TURN  # with one die a side, that move can end the game
+            game.phase = TO_DEAL if ending == OVER else CALLERS_TURN  # if a side has one die, this can end the game
         elif ending == GOING and game.phase == CALLERS_TURN and not setup.two_seats:
             game.phase = OPPONENT_REPLIES
         else:
@@ -138,18 +138,29 @@ def _begin(game: Record, setup: Record) -> None:
     if game.phase == TO_BEGIN:
         game.seat = game.position[MOVER]
     else:
-        chance.deal(game.position, game.stream, setup.dice, setup.dice, 0)
+        own, others, spread = game.dice[0], game.dice[1], game.dice[2]
+        chance.deal(game.position, game.stream, own, others, spread)
         if setup.seat >= WHITE_SEAT:
             game.seat = setup.seat - WHITE_SEAT
         else:
             second = chance.below(game.stream, 2) if setup.seat == ANY_SEAT else setup.seat - FIRST_SEAT
             game.seat = game.position[MOVER] ^ second
+        if own != others and game.seat != WHITE and not setup.two_seats:
+            _exchange_hands(game.position)
     draw, drawn = chance.uniform(game.stream), 0
     while draw >= setup.thresholds[drawn]:
         drawn += 1
     game.opponent = setup.opponents[drawn]
     game.rolls = game.paid = 0
     game.phase = CALLERS_TURN if game.seat == game.position[MOVER] else OPPONENT_OPENS
+
+
+@inlined
+def _exchange_hands(position: Bytes) -> None:
+    """Give each colour the other's loose dice."""
+    position[LEFT], position[LEFT + 1] = position[LEFT + 1], position[LEFT]
+    for slot in range(LOOSE, LOOSE + FACES):
+        position[slot], position[slot + FACES] = position[slot + FACES], position[slot]
 
 
 @inlined

@@ -1,5 +1,7 @@
 """Seats a bot or a pool opposite the learner, in every game of a batch."""
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,8 @@ from rj_env.bots.plain import GreedyBot, RandomBot
 from rj_env.bots.pool import Member
 from rj_env.engine import stepping
 from rj_env.engine.batch import Results
+from rj_env.engine.saving import State, refusal
+from rj_env.errors import whole_number
 from rj_env.game.arrays import Ints
 from rj_env.game.rules import Bytes
 
@@ -27,6 +31,10 @@ class Seating:
         self._adaptive = isinstance(opponent, Pool)
         self.pool = opponent if isinstance(opponent, Pool) else Pool([load_bot(opponent)])
         self.changed = True
+
+    def get(self) -> Bot | Pool:
+        """The pool that was set, or else the bot."""
+        return self.pool if self._adaptive else self.pool.fixed[0].bot
 
     @property
     def in_compiled_code(self) -> bool:
@@ -56,6 +64,34 @@ class Seating:
         for number in self.members.keys() - set(self._lineup):
             if number not in games["opponent"]:
                 del self.members[number]
+
+    def state(self) -> State:
+        """The pool's state, and then the members that have left it but still finish a game, each with its number."""
+        state, pooled = self.pool.state(), self.pool.members
+        numbers = {member: number for number, member in self.members.items()}
+        leaving = [member for member in numbers if member not in pooled]
+        saved = state["members"] + [member.state() | {"role": "leaving"} for member in leaving]
+        members = [each | {"number": numbers.get(member)} for each, member in zip(saved, pooled + leaving, strict=True)]
+        return state | {"members": members, "next_number": self.next_number}
+
+    def restore(self, state: State, playing: Collection[int]) -> None:
+        try:
+            pooled = [each for each in state["members"] if each["role"] != "leaving"]
+            leaving = [each for each in state["members"] if each["role"] == "leaving"]
+            next_number = whole_number("next_number", state["next_number"], 0, 2**31 - 1)
+            numbers = [each["number"] for each in pooled + leaving]
+            seated = {whole_number("number", number, 0, next_number - 1) for number in numbers if number is not None}
+        except (KeyError, TypeError):
+            raise refusal("it holds no opponents") from None
+        if not {*playing} <= {*seated, *_COMPILED.values()}:
+            raise refusal("a game's opponent is missing")
+        if not self._adaptive and [each["role"] for each in pooled] != ["fixed"]:
+            raise refusal("its opponent was a Pool")
+        left = [Member.restored(each) for each in leaving]
+        self.pool.restore({**state, "members": pooled})
+        members = zip(numbers, self.pool.members + left, strict=True)
+        self.members = {int(number): member for number, member in members if number is not None}
+        self.next_number, self.changed = next_number, True
 
     def _number(self, member: Member) -> int:
         if not self._adaptive and type(member.bot) in _COMPILED:

@@ -11,8 +11,10 @@ from gymnasium.spaces import Box, Dict, Discrete, Space
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED, last_mask
 from rj_env.envs import rendering, spaces
+from rj_env.envs.options import read_options
 from rj_env.errors import InputError, checked_seed, quoted
 from rj_env.game import Position, observation
+from rj_env.game.dice import DiceLike
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE
 
 __all__ = ["RoughJusticeAECEnv", "env"]
@@ -38,7 +40,7 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
     Observation: `{"observation", "action_mask"}`, from the agent's side, as in `RoughJusticeEnv`. The mask is empty
     for an agent that waits for its turn, and never for the selected one.
 
-    Actions, options and `reset(options={"position": text})` are those of `RoughJusticeEnv`.
+    Actions, options and the options of `reset` are those of `RoughJusticeEnv`. A handicap gives White's dice first.
 
     Reward: what one agent gets, the other loses, after a forfeit too. Both end together, and then each one's info
     has its own "margin", and "illegal_action", which is true for the agent that forfeited.
@@ -55,7 +57,7 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
 
     def __init__(
         self,
-        dice: int = DEFAULT_DICE,
+        dice: DiceLike = DEFAULT_DICE,
         reward: str = "margin",
         illegal: str = "forfeit",
         max_rolls: int = DEFAULT_MAX_ROLLS,
@@ -81,8 +83,9 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        start = options.get("position") if options else None
-        self._observed, self._mask, _ = self._batch.reset(None if seed is None else checked_seed(seed), start)
+        position, dice = read_options(options, "position", "dice")
+        seed = None if seed is None else checked_seed(seed)
+        self._observed, self._mask, _ = self._batch.reset(seed, position, dice=dice)
         self.agents = list(AGENTS)
         self.agent_selection = self._mover = AGENTS[self._batch.games["seat"][0]]
         self.rewards = dict.fromkeys(AGENTS, 0.0)

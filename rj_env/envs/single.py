@@ -5,14 +5,16 @@ from typing import Any, SupportsIndex
 import gymnasium
 from gymnasium.error import ResetNeeded
 
-from rj_env.bots import BotLike, Pool
+from rj_env.bots import Bot, BotLike, Pool
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
+from rj_env.envs.options import read_options
 from rj_env.errors import checked_seed
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
+from rj_env.game.dice import DiceLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE
 
@@ -44,7 +46,7 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
     def __init__(
         self,
         opponent: BotLike | Pool = "random",
-        dice: int = DEFAULT_DICE,
+        dice: DiceLike = DEFAULT_DICE,
         reward: str = "margin",
         seat: str = "random",
         illegal: str = "forfeit",
@@ -61,9 +63,10 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
         self._playing = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        position, dice = read_options(options, "position", "dice")
         if seed is not None:
             super().reset(seed=checked_seed(seed))
-        observed, mask, _ = self._batch.reset(seed, options.get("position") if options else None)
+        observed, mask, _ = self._batch.reset(seed, position, dice=dice)
         self._playing = True
         if self.render_mode == "human":
             self.render()
@@ -85,6 +88,10 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
     def action_masks(self) -> Flags:
         """The legal actions, bool [48]. Never empty: once the game is over, all are marked."""
         return self._batch.masks()[0]
+
+    def get_opponent(self) -> Bot | Pool:
+        """Whom new games are played against: the pool that was given, or else the bot."""
+        return self._seating.get()
 
     def set_opponent(self, opponent: BotLike | Pool) -> None:
         """Play against `opponent` from the next game on."""

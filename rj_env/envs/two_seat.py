@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 
 from rj_env.engine import stepping
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
-from rj_env.game import Position
+from rj_env.engine.saving import State
+from rj_env.engine.starts import Deals, Starts
 from rj_env.game.arrays import Flags, Ints
+from rj_env.game.dice import DiceLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE, MOVER, Bytes
 
@@ -22,12 +24,15 @@ class Step(NamedTuple):
 
 
 class TwoSeatBatch:
-    """A step is one move in each game, and a game that ends restarts at once. Options are the environment's."""
+    """A step is one move in each game, and a game that ends restarts at once.
+
+    Options are the environment's. A handicap gives White's dice first.
+    """
 
     def __init__(
         self,
         games: int,
-        dice: int = DEFAULT_DICE,
+        dice: DiceLike = DEFAULT_DICE,
         reward: str = "margin",
         illegal: str = "forfeit",
         max_rolls: int = DEFAULT_MAX_ROLLS,
@@ -48,9 +53,9 @@ class TwoSeatBatch:
     def __len__(self) -> int:
         return self._batch.count
 
-    def reset(self, seed: Any = None, position: Position | str | None = None) -> tuple[Floats, Flags]:
-        """Start every game, from `position` if one is given. Returns the observations and the masks."""
-        observations, masks, _ = self._batch.reset(seed, position)
+    def reset(self, seed: Any = None, position: Starts = None, dice: Deals = None) -> tuple[Floats, Flags]:
+        """Start every game, with the vector environment's options. Returns the observations and the masks."""
+        observations, masks, _ = self._batch.reset(seed, position, dice=dice)
         self._batch.games["final_position"] = self._batch.games["position"]
         return observations.reshape(len(self), -1), masks.view(np.bool_).reshape(len(self), -1)
 
@@ -63,6 +68,15 @@ class TwoSeatBatch:
             endings >= stepping.OVER,
             endings == stepping.TRUNCATED,
         )
+
+    def state(self) -> State:
+        """The games in mid-play, as dicts of new arrays and numbers."""
+        return self._batch.state()
+
+    def restore(self, state: State) -> tuple[Floats, Flags]:
+        """Go on from the `state` of a batch with the same arguments. Returns the observations and the masks."""
+        observations, masks, _ = self._batch.restore(state)
+        return observations.reshape(len(self), -1), masks.view(np.bool_).reshape(len(self), -1)
 
     @property
     def movers(self) -> Ints:

@@ -7,14 +7,17 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from rj_env.bots import BotLike, Pool
+from rj_env.bots import Bot, BotLike, Pool
 from rj_env.engine import stepping
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.engine.saving import State
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
+from rj_env.envs.options import read_options
 from rj_env.errors import InputError, checked_seed, one_of
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
+from rj_env.game.dice import DiceLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE, Bytes
 
@@ -35,7 +38,7 @@ class RoughJusticeVectorEnv(VectorEnv):
         self,
         num_envs: int = 1,
         opponent: BotLike | Pool = "random",
-        dice: int = DEFAULT_DICE,
+        dice: DiceLike = DEFAULT_DICE,
         reward: str = "margin",
         seat: str = "random",
         illegal: str = "forfeit",
@@ -68,12 +71,13 @@ class RoughJusticeVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """`options` may hold a "position" for the first games, and a "reset_mask" to restart only some."""
-        options = options or {}
-        only = options.get("reset_mask")
+        """`options` may hold a "position" for the first games, "dice" for all until the next reset, and a "reset_mask"
+        to restart only some. A position or dice is one for all games, or a list with one for each.
+        """
+        position, dice, only = read_options(options, "position", "dice", "reset_mask")
         if only is not None and (getattr(only, "dtype", None) != np.bool_ or only.shape != (self.num_envs,)):
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
-        observations, masks, _ = self._batch.reset(seed, options.get("position"), only)
+        observations, masks, _ = self._batch.reset(seed, position, only, dice)
         if np.isscalar(seed):
             super().reset(seed=checked_seed(seed))
         return observations.reshape(self.num_envs, -1), self._info(masks)
@@ -88,9 +92,22 @@ class RoughJusticeVectorEnv(VectorEnv):
         terminated, truncated = endings >= stepping.OVER, endings == stepping.TRUNCATED
         return observations.reshape(self.num_envs, -1), rewards.astype(np.float32), terminated, truncated, info
 
+    def state(self) -> State:
+        """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""
+        return self._batch.state()
+
+    def restore(self, state: State) -> tuple[Floats, Info]:
+        """Go on from the `state` of an environment with the same arguments. Returns what `reset` does."""
+        observations, masks, _ = self._batch.restore(state)
+        return observations.reshape(self.num_envs, -1), self._info(masks)
+
     def action_masks(self) -> Flags:
         """The legal actions, bool [n, 48]."""
         return self._batch.masks()
+
+    def get_opponent(self) -> Bot | Pool:
+        """Whom new games are played against: the pool that was given, or else the bot."""
+        return self._seating.get()
 
     def set_opponent(self, opponent: BotLike | Pool) -> None:
         """Play against `opponent` in every game that starts from now on."""

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from rj_env.bots import BotLike, Pool
+from rj_env.bots import Bot, BotLike, Pool
 from rj_env.engine import stepping
-from rj_env.engine.batch import Batch
+from rj_env.engine.batch import Batch, Outputs
+from rj_env.engine.saving import State
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
+from rj_env.envs.options import read_options
 from rj_env.errors import InputError, real_number
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
@@ -38,14 +40,17 @@ class RoughJusticeVecEnv(VecEnv):
         self.metadata: dict[str, Any] = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS}
 
     def reset(self) -> Floats:
-        starts = {options.get("position") for options in self._options}
-        if len(starts) > 1:
-            raise InputError("All games of a batch start from the same position: give set_options one dict.")
-        observations, masks, _ = self._batch.reset(self._seeds, starts.pop())
-        self._reset_seeds()
-        self._reset_options()
-        self.reset_infos = [{"action_mask": mask} for mask in masks.reshape(self.num_envs, -1)]
-        return observations.reshape(self.num_envs, -1)
+        """`set_options` takes a "position" and "dice", in one dict or in one for each game."""
+        positions, dice = zip(*(read_options(options, "position", "dice") for options in self._options), strict=True)
+        return self._begun(self._batch.reset(self._seeds, positions, dice=dice))
+
+    def state(self) -> State:
+        """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""
+        return self._batch.state()
+
+    def restore(self, state: State) -> Floats:
+        """Go on from the `state` of an environment with the same arguments. Returns the observations."""
+        return self._begun(self._batch.restore(state))
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -68,6 +73,10 @@ class RoughJusticeVecEnv(VecEnv):
     def action_masks(self) -> Flags:
         """The legal actions, bool [n, 48]."""
         return self._batch.masks()
+
+    def get_opponent(self) -> Bot | Pool:
+        """Whom new games are played against: the pool that was given, or else the bot."""
+        return self._seating.get()
 
     def set_opponent(self, opponent: BotLike | Pool) -> None:
         """Play against `opponent` in every game that starts from now on."""
@@ -99,3 +108,10 @@ class RoughJusticeVecEnv(VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _begun(self, outputs: Outputs) -> Floats:
+        observations, masks, _ = outputs
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = [{"action_mask": mask} for mask in masks.reshape(self.num_envs, -1)]
+        return observations.reshape(self.num_envs, -1)

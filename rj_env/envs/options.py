@@ -1,0 +1,22 @@
+"""Reads the options of a reset."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from rj_env.errors import InputError, quoted, suggestion
+
+Options = Mapping[str, Any] | None
+
+
+def read_options(options: Options, *known: str) -> list[Any]:
+    """The value of each `known` option, or None. Another may be meant for a wrapper, so it gets only a warning."""
+    if options is None:
+        return [None] * len(known)
+    if not isinstance(options, Mapping):
+        raise InputError(f"The options of reset are a dict, not {quoted(options)}.")
+    for name in options:
+        if name not in known:
+            advice = suggestion(name, known) if known else "This environment has none."
+            warnings.warn(f"reset ignores the unknown option {quoted(name)}. {advice}", stacklevel=3)
+    return [options.get(name) for name in known]

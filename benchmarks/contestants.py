@@ -33,11 +33,11 @@ def replayed(reset, step, mask_of, steps, games, convert=lambda action: action):
         actions.append(convert(any_legal(mask_of(output))))
         output = step(output, actions[-1])
 
-    def rate():
-        output, start = reset(), time.perf_counter()
+    def rate(clock=time.perf_counter):
+        output, start = reset(), clock()
         for action in actions:
             output = step(output, action)
-        return steps * games / (time.perf_counter() - start)
+        return steps * games / (clock() - start)
 
     return rate
 
@@ -88,12 +88,12 @@ def pettingzoo(env, steps):
     return replayed(reset, step, lambda out: out[0]["action_mask"], steps, 1, int)
 
 
-def pgx(name, games=4096, steps=400):
+def pgx(game, games=4096, steps=400):
     import jax
     import pgx
     from pgx.experimental import auto_reset
 
-    env = pgx.make(name)
+    env = pgx.make(game) if isinstance(game, str) else game
     start, advance = jax.jit(jax.vmap(env.init)), jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     keys = [jax.random.split(jax.random.PRNGKey(index), games) for index in range(steps + 1)]
 

@@ -14,6 +14,8 @@ from rj_env.errors import InputError, check_version
 
 PathLike = str | os.PathLike[str]
 
+_ANY_BYTES = "latin-1"  # what is left to this encoding is no text
+
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
     """The content of a file of at most `limit` bytes. `what` names it in messages, such as "bot file"."""
@@ -31,20 +33,16 @@ def _opened(path: PathLike, what: str) -> io.BufferedReader:
         raise InputError(f"Cannot read the {what} {path}: {error.strerror}.") from None
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding of text that starts with these bytes: UTF-16 if it is so marked, as Windows does, else UTF-8."""
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-
-
 def read_text(path: PathLike, what: str, limit: int) -> str:
-    """As `read_bytes`, decoded and with plain line ends. Text that is not Unicode is read as Windows-1252."""
-    content = read_bytes(path, what, limit)
-    for encoding in (encoding_of(content), "cp1252"):
-        with contextlib.suppress(UnicodeError):
-            text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
-            if "\0" not in text:
-                return text
-    raise InputError(f"The {what} {path} is not text. Save it as UTF-8.")
+    """As `read_bytes`, with plain line ends, from UTF-8, from UTF-16 that is so marked, or else from Windows-1252."""
+    from bs4 import UnicodeDammit  # unlike the detectors that guess, it never takes valid UTF-8 for something else
+
+    if not (content := read_bytes(path, what, limit)):
+        return ""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", _ANY_BYTES])
+    if decoded.original_encoding == _ANY_BYTES or "\0" in str(decoded.unicode_markup):
+        raise InputError(f"The {what} {path} is not text. Save it as UTF-8.")
+    return io.StringIO(decoded.unicode_markup, newline=None).read()
 
 
 def parse_json(text: str, newest: int | None = None, remedy: str = "") -> dict[str, Any]:
@@ -76,7 +74,8 @@ def stream_lines(stream: io.BufferedReader, limit: int) -> Iterator[tuple[int, s
 
     Bytes that are not text become U+FFFD. A line past `limit` characters comes cut to one more than that.
     """
-    text = io.TextIOWrapper(stream, encoding_of(stream.peek(2)), errors="replace")
+    marked = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Windows writes UTF-16
+    text = io.TextIOWrapper(stream, "utf-16" if marked else "utf-8-sig", errors="replace")
     try:
         for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
             if len(line) > limit and not line.endswith("\n"):
@@ -105,6 +104,8 @@ def replacing(path: PathLike) -> Iterator[IO[Any]]:
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a device or a pipe, which must not be replaced. Give the name of a file.")
     partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
@@ -129,5 +130,5 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
 
 def remove_partial_files(folder: Path) -> None:
     """Remove what a killed process left behind in `replacing`. Only for a folder that nobody else is writing to."""
-    for partial in folder.glob(".*.partial"):
+    for partial in folder.glob(f".*.{'[0-9a-f]' * 8}.partial"):
         partial.unlink(missing_ok=True)

@@ -173,7 +173,7 @@ def test_a_users_mistake_is_named_and_does_not_block_the_folder(tmp_path):
 
 def test_a_run_that_kept_no_state_is_not_started_over_in_silence(rj, tmp_path):
     command = ["train", "td", f"algorithm={__name__}:stateless", "steps=20", "curves.opponents=", "--out", tmp_path]
-    assert "keep only its curves" in rj(*command).err
+    assert "cannot be kept" in rj(*command).err
     assert "no checkpoint" in rj(*command, "--resume").err
 
 

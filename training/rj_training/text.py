@@ -1,6 +1,6 @@
 """Users' text: numbers as they are typed, and names on their way to a terminal or a picture.
 
-The checks raise a ValueError whose words follow the text at fault, as in "'2.000' may mean ...".
+The checks raise a ValueError whose words follow "steps is '2.000', but".
 """
 
 import re

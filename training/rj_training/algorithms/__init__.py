@@ -11,13 +11,18 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from rj_env.bots import Bot
-from rj_env.errors import InputError, one_of
+from rj_env.errors import InputError, one_of, one_or_many
 from rj_env.files import PathLike
 from rj_env.plugins import is_reference, resolve
-from rj_training.runs import Settings, config
-from rj_training.runs.folder import RunFolder
-from rj_training.runs.progress import Algorithm
-from rj_training.runs.training import Point, run
+from rj_training.install import needs_everything
+
+with needs_everything():
+    from rj_training.runs import Settings, config
+    from rj_training.runs.checkpoint import read_checkpoint
+    from rj_training.runs.curves import Point
+    from rj_training.runs.folder import RunFolder
+    from rj_training.runs.progress import Algorithm
+    from rj_training.runs.training import run
 
 __all__ = ["train"]
 
@@ -36,8 +41,16 @@ def train(
 
     `watch` is told the steps taken, the steps to take, and each new point of the curves.
     """
-    settings, algorithm = prepare(config.read(source, overrides))
-    return run(settings, algorithm, RunFolder(out), resume=resume, watch=watch)
+    folder, overrides = RunFolder(out), one_or_many(overrides)
+    values = config.read(source, overrides)
+    name, kind, _ = find(values)
+    stored = _stored_settings(folder) if resume and kind.first_defaults else {}
+    if stored.get("algorithm") == name:
+        typed = config.read({}, overrides) if config.is_preset(source) else values  # presets get tuned, as defaults do
+        values = config.merged(config.merged(values, config.kept_from(kind, stored)), typed)
+    elif config.is_stored(kind, values):
+        values = config.as_stored(kind, values)
+    return run(*prepare(values), folder, resume=resume, watch=watch)
 
 
 def prepare(values: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> tuple[Settings, Algorithm]:
@@ -70,3 +83,9 @@ def find(values: Mapping[str, Any]) -> tuple[str, type[Settings], Algorithm]:
     if not (isinstance(kind, type) and issubclass(kind, Settings)):
         raise InputError(f"The class Settings in {module.__name__} must extend rj_training.runs.Settings.")
     return name, kind, algorithm
+
+
+def _stored_settings(folder: RunFolder) -> dict[str, Any]:
+    if not folder.record.exists():
+        return {}
+    return folder.stored_settings(read_checkpoint(folder.path) if folder.checkpoint.exists() else None)

@@ -3,19 +3,40 @@
 `rj --help` imports every verb, so a verb imports NumPy, Numba and torch inside its function.
 """
 
+import contextlib
 import importlib
 import io
 import re
 import sys
+import warnings
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
+
+from rj_training.install import LightInstallError, needs_everything
+from rj_training.text import printable
 
 VERBS = ("train", "eval", "tournament", "benchmark", "plot", "solve", "analyse", "replay", "play", "export", "odds")
+
+
+class _Verbs(TyperGroup):
+    """Its complaints about usage repeat what was typed, so they too are made printable."""
+
+    def make_context(self, *arguments: Any, **options: Any) -> Any:
+        with _complaints_printable():
+            return super().make_context(*arguments, **options)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _complaints_printable():
+            return super().invoke(ctx)
 
 
 def build_app() -> typer.Typer:
     """The command, with the function `command` of each verb's module."""
     app = typer.Typer(
+        cls=_Verbs,
         help="Train, measure, export and play bots for Rough Justice.",
         add_completion=False,
         no_args_is_help=True,
@@ -33,11 +54,41 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every name
     try:
-        build_app()(arguments, prog_name="rj")
-    except (ValueError, OSError) as error:
+        with needs_everything(), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            build_app()(arguments, prog_name="rj")
+    except (LightInstallError, OSError) as error:
+        _fail(re.sub(r"^.Errno [0-9]+. ", "", str(error)))
+    except MemoryError:
+        _fail("There is not enough memory for this. Ask for less at once, or give the process more.")
+    except ValueError as error:
         from rj_env.errors import InputError
 
-        if not isinstance(error, InputError | OSError):
+        if not isinstance(error, InputError):
             raise
-        print(f"Error: {re.sub(r'^.Errno [0-9]+. ', '', str(error))}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any) -> None:
+    """Ours are for the user, and others also say which code they come from."""
+    ours = category.__module__.startswith(("rj_env", "rj_training"))
+    lines = (
+        [f"Warning: {message}"] if ours else warnings.formatwarning(message, category, filename, lineno).splitlines()
+    )
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def _complaints_printable() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # typer has click's classes, or its own copies of them, by its version
+        complaint: Any = error
+        if hasattr(complaint, "format_message"):
+            complaint.message = "\n".join(map(printable, complaint.message.split("\n")))
+        raise

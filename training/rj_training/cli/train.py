@@ -9,20 +9,19 @@ from rj_training.cli.options import Overrides
 from rj_training.cli.output import note, progress_bar
 from rj_training.text import printable
 
+_CONFIG_HELP = "A YAML file, or a preset: pqn, alphazero, quickstart (which is PPO), ppo, dqn, td."
+
 
 def command(
-    config: Annotated[
-        str, typer.Argument(metavar="CONFIG", help="A YAML file, or a preset: quickstart, ppo, dqn, td.")
-    ],
+    config: Annotated[str, typer.Argument(metavar="CONFIG", help=_CONFIG_HELP)],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run folder. It is a bot afterwards.")],
     overrides: Overrides = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's checkpoint.")] = False,
 ) -> None:
     """Train a bot by self-play."""
-    from rj_env.bots.bot_file import FILE_NAME
+    from rj_env.errors import DivergedError
     from rj_training.algorithms import train
     from rj_training.runs.curves import Point
-    from rj_training.runs.progress import DivergedError
     from rj_training.runs.training import Stopped
 
     try:
@@ -32,15 +31,15 @@ def command(
                 show(steps / total)
                 if steps == 0 and resume:
                     note(printable(f"{out} holds no progress to resume, so training starts from step 0."))
-                if steps == 0 and not (out.expanduser() / FILE_NAME).exists():
-                    note("This algorithm's bot is no PolicyBot or ValueBot, so the folder will keep only its curves.")
                 if point:
                     margins = [f"{key[7:]} {value:+5.1f}" for key, value in point.items() if key.startswith("margin/")]
                     against = f"  against {'  '.join(margins)}" if margins else ""
-                    note(printable(f"{steps:>11,} steps {point['seconds']:5.0f} s{against}"))
+                    share = point["truncated/itself"]
+                    stalls = f"  {share:.0%} truncated against itself" if share else ""
+                    note(printable(f"{steps:>11,} steps {point['seconds']:5.0f} s{against}{stalls}"))
 
             train(config, out, overrides or (), resume=resume, watch=watch)
     except (Stopped, DivergedError) as error:
-        note(str(error))
+        note(printable(str(error)))
         raise typer.Exit(getattr(error, "status", 1)) from None
-    print(out)
+    print(printable(str(out)))

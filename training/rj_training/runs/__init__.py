@@ -1,6 +1,10 @@
 """What every algorithm shares: settings, the run folder, and the loop that checkpoints and scores."""
 
-from rj_training.runs.progress import DivergedError, Progress, State
-from rj_training.runs.settings import Real, Settings, Whole
+from rj_env.errors import DivergedError
+from rj_training.install import needs_everything
 
-__all__ = ["DivergedError", "Progress", "Real", "Settings", "State", "Whole"]
+with needs_everything():
+    from rj_training.runs.progress import Progress, RunWarning, State
+    from rj_training.runs.settings import Real, Settings, Whole
+
+__all__ = ["DivergedError", "Progress", "Real", "RunWarning", "Settings", "State", "Whole"]

@@ -7,14 +7,15 @@ from typing import Any, TypeVar, get_args
 
 import pydantic
 
-from rj_env.errors import InputError, check_version, quoted, suggestion
+from rj_env.errors import InputError, check_version, one_or_many, quoted, suggestion
 from rj_env.files import PathLike, read_text
-from rj_training.runs import plain_yaml
+from rj_training.runs import other_names, plain_yaml
 from rj_training.runs.settings import CONFIG_VERSION, Settings
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
 MAX_BYTES = 100_000
+_FAULTS_SHOWN = 12  # as many as another library's config brings
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -24,11 +25,15 @@ def presets() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
+def is_preset(source: PathLike | Mapping[str, Any]) -> bool:
+    return not isinstance(source, Mapping) and Path(_path(source)).resolve() in map(Path.resolve, presets().values())
+
+
 def read(source: PathLike | Mapping[str, Any], overrides: Iterable[str] = ()) -> dict[str, Any]:
     """The config's values, not yet checked. Those from text are still text."""
     values = dict(source) if isinstance(source, Mapping) else _read_file(source)
     changes: dict[str, Any] = {}
-    for override in overrides:
+    for override in one_or_many(overrides):
         key, equals, text = override.partition("=")
         if not (equals and key.strip()):
             raise InputError(f"An override is written key=value, as in steps=1e6, not {quoted(override)}.")
@@ -97,18 +102,24 @@ def validated(kind: type[Model], values: Mapping[str, Any]) -> Model:
     try:
         return kind.model_validate(values)
     except pydantic.ValidationError as error:
-        raise InputError("Bad config: " + " ".join(_fault(kind, each) for each in error.errors()[:3])) from None
+        faults = dict.fromkeys(_fault(kind, each) for each in error.errors()[:_FAULTS_SHOWN])
+        raise InputError(f"Bad config: {' '.join(faults)}") from None
+
+
+def _path(source: PathLike) -> str:
+    """A file wins over a preset of the same name."""
+    path, name = os.path.expanduser(source), os.fspath(source).strip().lower()  # noqa: PTH111
+    if not os.path.isfile(path) and name in presets():  # noqa: PTH113 - unlike Path's, it never raises
+        return str(presets()[name])
+    if not os.path.exists(path):  # noqa: PTH110
+        raise InputError(
+            f"No config file or preset is called {quoted(os.fspath(source))}. {suggestion(name, presets())}"
+        )
+    return path
 
 
 def _read_file(source: PathLike) -> dict[str, Any]:
-    path, name = os.path.expanduser(source), os.fspath(source).strip().lower()  # noqa: PTH111
-    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
-        if name in presets():
-            path = str(presets()[name])
-        elif not os.path.exists(path):  # noqa: PTH110
-            raise InputError(
-                f"No config file or preset is called {quoted(os.fspath(source))}. {suggestion(name, presets())}"
-            )
+    path = _path(source)
     values = plain_yaml.parse(read_text(path, "config", MAX_BYTES), f"the config {source}")
     if not isinstance(values, dict):
         raise InputError(f"The config {source} must be lines of `key: value`, with a space after the colon.")
@@ -130,9 +141,9 @@ def _fault(kind: type[pydantic.BaseModel], error: Mapping[str, Any]) -> str:
 
 
 def _nearest(key: str, known: list[str]) -> str:
-    """A key that is right but for its section wins over one that only looks alike."""
+    """A key that is right but for its section, or in another library, wins over one that only looks alike."""
     elsewhere = [each for each in known if each.rpartition(".")[2] == key.rpartition(".")[2]]
-    return f"Did you mean {elsewhere[0]!r}?" if elsewhere else suggestion(key, known)
+    return f"Did you mean {elsewhere[0]!r}?" if elsewhere else other_names.hint(key, known) or suggestion(key, known)
 
 
 def _keys(kind: Any, prefix: str = "") -> list[str]:

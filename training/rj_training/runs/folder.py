@@ -3,31 +3,31 @@
 import contextlib
 import datetime
 import importlib.metadata
-import io
+import itertools
 import json
 import platform
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
+import safetensors
 import yaml
 from llvmlite.binding import get_host_cpu_name
 
-from rj_env.bots import Bot, PolicyBot, ValueBot, bot_file
-from rj_env.errors import InputError, check_version
-from rj_env.files import PathLike, read_text, write_whole
+from rj_env.bots import Bot, bot_file
+from rj_env.errors import DivergedError, InputError
+from rj_env.files import PathLike, read_json, write_whole
 from rj_training.runs import config
-from rj_training.runs.curves import CURVES_FILE, Point, write_curves
+from rj_training.runs.checkpoint import CHECKPOINT_FILE, read_checkpoint, unreadable_parts, write_checkpoint
+from rj_training.runs.curves import CURVES_FILE, write_curves
 from rj_training.runs.locking import locked
-from rj_training.runs.progress import DivergedError, State
+from rj_training.runs.progress import RunWarning, State
 from rj_training.runs.settings import Settings
 
 VERSION = 1
-_MAY_CHANGE = {"steps", "device", "threads", "checkpoint_seconds"}  # on resuming
 _LIBRARIES = ("rj-env", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
@@ -35,91 +35,109 @@ class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser()
         self.config, self.record = self.path / "config.yaml", self.path / "run.json"
-        self.checkpoint, self.bot = self.path / "checkpoint.pt", self.path / bot_file.FILE_NAME
-        self.tensorboard = self.path / "tensorboard"
+        self.checkpoint, self.bot = self.path / CHECKPOINT_FILE, self.path / bot_file.FILE_NAME
+        self.curves, self.tensorboard = self.path / CURVES_FILE, self.path / "tensorboard"
         self._has_learned = False
+        self._said: dict[str, str | None] = {}
 
     @contextlib.contextmanager
-    def claimed(self, settings: Settings, resume: bool) -> Iterator[State | None]:
-        """Lock the folder for this process, and give the checkpoint to go on from, if there is one."""
+    def claimed(self) -> Iterator[bool]:
+        """Lock the folder for this process, and say whether it holds a run, or any part of one."""
         with locked(self.path, self.record, "run"):
-            fresh = not self.config.exists()
-            checkpoint = None if fresh else self._resumed(settings, resume)
-            self._describe(settings)
+            self.read_record()  # a user's own file of that name is refused
+            parts = self.config, self.checkpoint, self.bot, self.curves, self.tensorboard
+            holds_run = any(path.exists() for path in parts)
             try:
-                yield checkpoint
+                yield holds_run
             except Exception as error:
                 # A run that could not start must not block the corrected command.
-                if fresh and not self._has_learned and not isinstance(error, DivergedError):
-                    self._clear()
+                if not (holds_run or self._has_learned or isinstance(error, DivergedError)):
+                    self.clear()
                 raise
 
-    def save(self, steps: int, seconds: float, curves: list[Point], state: State | None) -> None:
+    def describe(self, settings: Settings, code: str | None) -> None:
+        """Write the resolved config, and add this start to the record. `code` is a digest of the user's algorithm."""
+        time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        start = {"time": time, "command": command()} | machine() | ({"code": code} if code else {})
+        self._update_record(starts=[*self.read_record()["starts"], start])
+        write_whole(self.config, yaml.safe_dump(settings.model_dump(mode="json", exclude_none=True), sort_keys=False))
+
+    def save(self, checkpoint: State) -> None:
         """Write the checkpoint, if the algorithm has a state, and the curves."""
-        self._has_learned = steps > 0
-        if state is not None:
-            content = io.BytesIO()  # torch would report a full disk as an error of its own
-            checkpoint = {"version": VERSION, "steps": steps, "seconds": seconds, "curves": curves, "state": state}
-            torch.save(_tensors(checkpoint), content)
-            write_whole(self.checkpoint, content.getvalue())
-        write_curves(self.path / CURVES_FILE, curves)
+        self._has_learned = checkpoint["steps"] > 0
+        if checkpoint["state"] is not None:
+            write_checkpoint(self.checkpoint, checkpoint)
+            classes = ", ".join(unreadable_parts(self.checkpoint))
+            advice = "Keep Progress.state to dicts, lists, tensors, arrays, numbers, bytes and text."
+            self.caution(
+                "no_resuming", f"The run cannot resume: its state holds {classes}. {advice}" if classes else None
+            )
+        write_curves(self.curves, checkpoint["curves"])
 
     def save_bot(self, bot: Bot, settings: Settings, steps: int) -> None:
-        """Write the bot, if it is a network of a kind that bot files hold."""
-        if isinstance(bot, PolicyBot | ValueBot):
-            bot_file.save_bot(
-                bot, self.bot, settings.model_dump(include={"algorithm", "dice", "seed"}) | {"steps": steps}
-            )
+        bot_file.save_bot(bot, self.bot, settings.model_dump(include={"algorithm", "dice", "seed"}) | {"steps": steps})
 
-    def _clear(self) -> None:
-        for path in (self.checkpoint, self.bot, self.path / CURVES_FILE, self.config, self.record):
-            path.unlink(missing_ok=True)
+    def bot_notes(self) -> dict[str, str]:
+        """What `save_bot` noted, as text, or nothing if there is no such file to read."""
+        with contextlib.suppress(OSError, safetensors.SafetensorError), safetensors.safe_open(self.bot, "np") as file:
+            return file.metadata() or {}
+        return {}
+
+    def retire_bot(self) -> None:
+        """Move an earlier bot aside, so that the folder's name does not play it for the latest."""
+        if self.bot.exists():
+            names = (self.bot.with_stem(f"earlier-bot-{number}") for number in itertools.count(1))
+            self.bot.rename(next(name for name in names if not name.exists()))
+
+    def caution(self, kind: str, sentence: str | None) -> None:
+        """Record what a reader of this run must know, and warn of it once. None withdraws it."""
+        if kind in self._said and bool(self._said[kind]) == bool(sentence):
+            return
+        self._said[kind], before = sentence, read_cautions(self.path)
+        cautions = {key: words for key, words in (before | {kind: sentence}).items() if words}
+        if cautions != before:
+            self._update_record(cautions=cautions)
+        if sentence:
+            warnings.warn(f"{self.path}: {sentence}", RunWarning, stacklevel=1)
+
+    def stored_settings(self, checkpoint: State | None) -> dict[str, Any]:
+        """As the checkpoint has them. The first release's has none, and then config.yaml says, if it is there."""
+        if checkpoint and "settings" in checkpoint:
+            return dict(checkpoint["settings"])
+        return config.read(self.config) if self.config.is_file() else {}
+
+    def keep_only_weights(self) -> None:
+        """Cut the checkpoint down to what `start_from` reads, or remove it if it has no such part."""
+        checkpoint = {}
+        with contextlib.suppress(InputError):
+            checkpoint = read_checkpoint(self.path)
+        if isinstance(state := checkpoint.get("state"), dict) and "network" in state:
+            cut = {"state": {"network": state["network"]}, "streams": None, "only_weights": True}
+            write_checkpoint(self.checkpoint, checkpoint | cut)
+        else:
+            self.checkpoint.unlink(missing_ok=True)
+
+    def clear(self) -> None:
+        """Remove what a run writes, and nothing else. The record marks the folder as a run's, so it goes last."""
         shutil.rmtree(self.tensorboard, ignore_errors=True)
+        for path in (self.checkpoint, self.bot, self.curves, self.config, self.record):
+            path.unlink(missing_ok=True)
 
-    def _resumed(self, settings: Settings, resume: bool) -> State | None:
-        if not resume:
-            raise InputError(
-                f"{self.path} already holds a run. Add --resume to go on with it, or give --out a new folder."
-            )
-        stored = config.read(self.config)
-        if stored.get("algorithm") != settings.algorithm:
-            raise InputError(f"{self.path} holds a run of {stored.get('algorithm')}, not of {settings.algorithm}.")
-        before = config.validated(type(settings), stored)
-        if changed := config.differences(*(each.model_dump(exclude=_MAY_CHANGE) for each in (before, settings))):
-            raise InputError(
-                f"Cannot resume with other settings: {', '.join(changed)}. Pass {self.config} as the config."
-            )
-        if not self.checkpoint.exists():
-            if self.bot.exists() or (self.path / CURVES_FILE).exists():
-                raise InputError(f"{self.path} has no checkpoint, so its run cannot go on. Give --out a new folder.")
-            return None
-        try:
-            checkpoint = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            check_version("checkpoint", checkpoint["version"], VERSION)
-        except InputError as error:
-            raise InputError(f"Cannot resume from {self.checkpoint}. {error}") from None
-        except Exception as error:  # a damaged file can raise anything
-            raise InputError(
-                f"{self.checkpoint} is damaged, or is not a checkpoint ({type(error).__name__})."
-            ) from None
-        if settings.steps != before.steps and settings.steps < checkpoint["steps"]:
-            raise InputError(f"The run has taken {checkpoint['steps']:,} steps, more than steps={settings.steps}.")
-        return checkpoint
+    def read_record(self) -> dict[str, Any]:
+        if not self.record.exists():
+            return {"version": VERSION, "starts": []}
+        record = read_json(self.record, "run record", VERSION)
+        if not (isinstance(record.get("starts"), list) and isinstance(record.get("cautions", {}), dict)):
+            raise InputError(f"{self.record} is not a run's record. Give --out a new or empty folder.")
+        return record
 
-    def _describe(self, settings: Settings) -> None:
-        """Write the resolved config, and add this start to the record."""
-        starts = []
-        if self.record.exists():
-            try:
-                record = json.loads(read_text(self.record, "run record", 10**8))
-                check_version("run folder", record["version"], VERSION)
-                starts = list(record["starts"])
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(f"Cannot use {self.record}. {error}") from None
-        time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        starts.append({"time": time, "command": command()} | machine())
-        write_whole(self.record, json.dumps({"version": VERSION, "starts": starts}, indent=2) + "\n")
-        write_whole(self.config, yaml.safe_dump(settings.model_dump(mode="json", exclude_none=True), sort_keys=False))
+    def _update_record(self, **changes: Any) -> None:
+        write_whole(self.record, json.dumps(self.read_record() | changes, indent=2) + "\n")
+
+
+def read_cautions(folder: PathLike) -> dict[str, str]:
+    """A sentence for each of these that holds for a run: "not_kept", "no_resuming" and "stalling"."""
+    return RunFolder(folder).read_record().get("cautions", {})
 
 
 def command() -> list[str]:
@@ -131,14 +149,3 @@ def machine() -> dict[str, Any]:
     """What else decides a run's time and its last digits."""
     versions = {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in _LIBRARIES}
     return {"system": platform.system(), "processor": get_host_cpu_name(), "versions": versions}
-
-
-def _tensors(value: Any) -> Any:
-    """With NumPy's arrays and numbers as torch's and Python's, so that loading needs to unpickle nothing else."""
-    if isinstance(value, Mapping):
-        return {key: _tensors(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_tensors, value))
-    if isinstance(value, np.ndarray):
-        return torch.from_numpy(np.array(value))
-    return value.item() if isinstance(value, np.generic) else value

@@ -22,6 +22,20 @@ def check_fits(needs: Mapping[str, float]) -> None:
         )
 
 
+@contextlib.contextmanager
+def exhaustion_explained() -> Iterator[None]:
+    """For what `check_fits` could not foresee."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"The run ran out of memory ({str(error).partition(chr(10))[0][:200] or 'MemoryError'}). Give it more, "
+            "or use a smaller network, batch or buffer. Any checkpoint that it had reached is whole."
+        ) from error
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """torch's error is a RuntimeError, and on the CPU only its words tell it apart."""
     words = ("can't allocate memory", "not enough memory", "out of memory", "bad_alloc")

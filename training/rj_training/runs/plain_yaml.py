@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from rj_env.errors import InputError, quoted
+from rj_training.text import check_commas
 
 MAX_DEPTH = 16
 MAX_VALUES = 10_000  # with aliases expanded
@@ -30,7 +31,7 @@ def parse(text: str, where: str) -> Any:
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
         raise InputError(f"Cannot read {where}{f', line {mark.line + 1}' if mark else ''}: {problem}.") from None
-    return None if root is None else _Builder(where).build(root, 0)
+    return None if root is None else _Builder(text, where).build(root, 0)
 
 
 def put(values: dict[str, Any], key: str, value: Any, where: str) -> None:
@@ -51,8 +52,8 @@ def _check_depth(depth: int, where: str) -> None:
 
 
 class _Builder:
-    def __init__(self, where: str) -> None:
-        self.where, self.count = where, 0
+    def __init__(self, text: str, where: str) -> None:
+        self.text, self.where, self.count = text, where, 0
 
     def build(self, node: yaml.Node, depth: int) -> Any:
         self.count += 1
@@ -61,6 +62,8 @@ class _Builder:
             raise InputError(f"Cannot read {self.where}: with its aliases it has more than {MAX_VALUES:,} values.")
         if isinstance(node, yaml.ScalarNode):
             return node.value
+        if isinstance(node, yaml.CollectionNode) and node.flow_style:
+            self._check_commas(node)
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, depth + 1) for item in node.value]
         inherited: dict[str, Any] = {}
@@ -74,3 +77,11 @@ class _Builder:
             else:
                 put(values, key.value, built, where)
         return inherited | values
+
+    def _check_commas(self, node: yaml.Node) -> None:
+        """Between brackets YAML splits at every comma, so [1,024] would be two numbers."""
+        typed = re.sub(r"\s#.*", "", self.text[node.start_mark.index : node.end_mark.index])
+        try:
+            check_commas(typed)
+        except ValueError as error:
+            raise InputError(f"Cannot read {self.where}, line {node.start_mark.line + 1}: {error}.") from None

@@ -6,7 +6,7 @@ from typing import Any
 
 from rj_env.errors import DivergedError
 
-__all__ = ["Algorithm", "DivergedError", "Progress", "State"]
+__all__ = ["Algorithm", "DivergedError", "Progress", "RunWarning", "State"]
 
 State = dict[str, Any]  # nested dicts and lists of tensors, NumPy arrays, numbers, bytes and text
 
@@ -18,7 +18,7 @@ class Progress:
     steps: int
     """The steps taken so far. The run ends when they reach `settings.steps`."""
     bot: Any
-    """The player as it is now: anything that `load_bot` accepts."""
+    """The player as it is now: a torch module, or anything else that `load_bot` accepts."""
     curves: Mapping[str, float] = field(default_factory=dict)
     """Numbers to plot, such as losses. One that is NaN or infinite stops the run."""
     state: Callable[[], State] | None = None
@@ -26,3 +26,7 @@ class Progress:
 
 
 Algorithm = Callable[[Any, State | None], Iterator[Progress]]
+
+
+class RunWarning(UserWarning):
+    """The run goes on, but is not all that one would expect: its bot stalls, say, or cannot be kept."""

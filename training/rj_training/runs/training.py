@@ -10,18 +10,20 @@ from collections.abc import Callable, Iterator
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from rj_env import play_match
-from rj_env.bots import Bot, load_bot
-from rj_env.errors import InputError, quoted
-from rj_env.game.chance import derived_seed
+from rj_env.bots import Bot
+from rj_env.errors import DivergedError, InputError, quoted
+from rj_env.plugins import is_reference
+from rj_training.runs import memory, streams
 from rj_training.runs.curves import Point
+from rj_training.runs.fingerprints import code_digest, fingerprints
 from rj_training.runs.folder import RunFolder
-from rj_training.runs.progress import Algorithm, DivergedError, Progress, State
+from rj_training.runs.keeping import Keeper
+from rj_training.runs.progress import Algorithm, Progress, State
+from rj_training.runs.resuming import checkpoint_to_resume
+from rj_training.runs.scoring import Scorer
 from rj_training.runs.settings import Settings
 
 Watch = Callable[[int, int, Point | None], None]
-
-_SCORING = 2**32 - 1  # sets the curves' dice apart from any that an algorithm derives from the seed
 
 
 class Stopped(KeyboardInterrupt):
@@ -35,66 +37,77 @@ class Stopped(KeyboardInterrupt):
 def run(settings: Settings, algorithm: Algorithm, folder: RunFolder, *, resume: bool, watch: Watch | None) -> Bot:
     """Train to `settings.steps`, and return the last bot."""
     _check_device(settings.device)
-    opponents = [load_bot(name) for name in settings.curves.opponents]
+    memory.check_fits(settings.memory_needs())
+    code = code_digest(settings.algorithm) if is_reference(settings.algorithm) else None
+    origin = {"settings": settings.model_dump(mode="json"), "fingerprints": fingerprints(settings), "code": code}
     threads = torch.get_num_threads()
-    with folder.claimed(settings, resume) as checkpoint, _signals_deferred() as signals:
+    with folder.claimed() as holds_run, _signals_deferred() as signals, memory.exhaustion_explained():
+        if holds_run and not resume:
+            raise InputError(
+                f"{folder.path} already holds a run. Add --resume to go on with it, or give --out a new folder."
+            )
+        checkpoint = checkpoint_to_resume(folder, settings, origin) if holds_run else None
+        folder.describe(settings, code)
         try:
             torch.set_num_threads(settings.threads)
-            torch.manual_seed(settings.seed)
-            return _Run(settings, folder, opponents, checkpoint).finish(algorithm, signals, watch)
+            return _Run(settings, folder, origin, checkpoint).finish(algorithm, signals, watch)
         finally:
             torch.set_num_threads(threads)
 
 
 class _Run:
-    def __init__(self, settings: Settings, folder: RunFolder, opponents: list[Bot], checkpoint: State | None) -> None:
-        self.settings, self.folder, self.opponents = settings, folder, opponents
-        self.state: State | None = checkpoint["state"] if checkpoint else None
-        self.seconds: float = checkpoint["seconds"] if checkpoint else 0.0
-        self.curves: list[Point] = checkpoint["curves"] if checkpoint else []
-        self.first_step: int = checkpoint["steps"] + 1 if checkpoint else 0
+    def __init__(self, settings: Settings, folder: RunFolder, origin: State, checkpoint: State | None) -> None:
+        self.settings, self.folder, self.origin, self.checkpoint = settings, folder, origin, checkpoint or {}
+        self.scorer, self.keeper = Scorer(settings), Keeper(settings, folder)
+        self.seconds: float = self.checkpoint.get("seconds", 0.0)
+        self.curves: list[Point] = self.checkpoint.get("curves", [])
+        self.first_step: int = self.checkpoint.get("steps", -1) + 1
 
     def finish(self, algorithm: Algorithm, signals: list[int], watch: Watch | None) -> Bot:
-        settings, saved, good = self.settings, -math.inf, None
+        settings, saved, steps = self.settings, -math.inf, 0
         # TensorBoard drops what a killed run logged after its checkpoint.
-        with SummaryWriter(str(self.folder.tensorboard), purge_step=self.first_step) as board:
-            try:
-                for progress in self._rounds(algorithm):
-                    good = load_bot(progress.bot), progress.steps
-                    point = self._scored(progress, good[0]) if self._point_is_due(progress.steps) else None
-                    for key, value in (point or progress.curves).items():
-                        if key != "steps" and progress.steps >= self.first_step:
-                            board.add_scalar(key, value, progress.steps)
-                    done, stop = progress.steps >= settings.steps, bool(signals)
-                    if done or stop or time.monotonic() - saved >= settings.checkpoint_seconds:
-                        board.flush()
-                        self.folder.save(progress.steps, self.seconds, self.curves, progress.state and progress.state())
-                        self.folder.save_bot(good[0], settings, progress.steps)
-                        saved = time.monotonic()
-                    if watch:
-                        watch(progress.steps, settings.steps, point)
-                    if done:
-                        return good[0]
-                    if stop:
-                        advice = " Add --resume to go on." if progress.state else ""
-                        raise Stopped(f"Stopped at step {progress.steps:,}.{advice}", signals[0])
-            except DivergedError as error:
-                if good:
-                    self.folder.save_bot(good[0], settings, good[1])
-                kept = f"{self.folder.path} keeps the last good bot, from step {good[1]:,}. " if good else ""
-                raise DivergedError(f"Training diverged: {error}. {kept}Try a lower learning_rate.") from None
-        raise InputError(f"The algorithm ended at step {good[1] if good else 0:,}, short of steps={settings.steps}.")
+        with SummaryWriter(str(self.folder.tensorboard), purge_step=self.first_step) as board, self._last_good_bot():
+            for progress in self._rounds(algorithm):
+                steps = int(progress.steps)
+                if not self.curves:  # a bot that cannot be kept shows before any time is spent on it
+                    self.keeper.load(progress)
+                    self.keeper.write()
+                elif isinstance(progress.bot, Bot):
+                    self.keeper.load(progress)
+                point = self._scored(progress) if self._point_is_due(steps) else None
+                for key, value in (point or progress.curves).items():
+                    if key != "steps" and steps >= self.first_step:
+                        board.add_scalar(key, value, steps)
+                done, stop = steps >= settings.steps, bool(signals)
+                if done or stop or time.monotonic() - saved >= settings.checkpoint_seconds:
+                    board.flush()
+                    self._save(progress)
+                    self.keeper.write(may_wait=not (done or stop))
+                    saved = time.monotonic()
+                if watch:
+                    watch(steps, settings.steps, point)
+                if done:
+                    self.folder.caution("stalling", self.scorer.stalling(self.curves[-1]))
+                    return self.keeper.load(progress)
+                if stop:
+                    advice = " Add --resume to go on." if progress.state else ""
+                    raise Stopped(f"Stopped at step {steps:,}.{advice}", signals[0])
+        raise InputError(f"The algorithm ended at step {steps:,}, short of steps={settings.steps}.")
 
     def _rounds(self, algorithm: Algorithm) -> Iterator[Progress]:
         """The algorithm's rounds, checked, and with their time added up. Setting up is not counted."""
-        rounds, started = algorithm(self.settings, self.state), time.perf_counter()
+        streams.seed_all(self.settings.seed)
+        torch.manual_seed(self.settings.seed)  # on every device
+        rounds, started = algorithm(self.settings, self.checkpoint.get("state")), time.perf_counter()
         for progress in rounds if isinstance(rounds, Iterator) else [rounds]:
             if not isinstance(progress, Progress):
                 raise InputError(f"An algorithm must yield rj_training.runs.Progress, not {quoted(progress)}.")
             if progress.steps >= max(self.first_step, 1):
                 self.seconds += time.perf_counter() - started
+            elif saved := self.checkpoint.pop("streams", None):  # the algorithm is back where it stopped
+                streams.restore(saved)
             for key, value in progress.curves.items():
-                if key in ("steps", "seconds") or key.startswith(("margin/", "low/", "high/")):
+                if key in ("steps", "seconds") or self.scorer.measures(key):
                     raise InputError(f"The run itself measures the curve {key!r}. Call yours 'train/{key}'.")
                 if not math.isfinite(value):
                     raise DivergedError(f"{key} is {value} at step {progress.steps:,}")
@@ -107,15 +120,29 @@ class _Run:
         points, total, last = self.settings.curves.points, self.settings.steps, int(self.curves[-1]["steps"])
         return steps * points // total > last * points // total
 
-    def _scored(self, progress: Progress, bot: Bot) -> Point:
-        own = {key: float(value) for key, value in progress.curves.items()}
-        point = {"steps": int(progress.steps), "seconds": self.seconds} | own
-        seed = derived_seed(self.settings.seed, _SCORING, int(progress.steps))
-        for opponent in self.opponents:
-            match = play_match(bot, opponent, self.settings.curves.games, self.settings.dice, seed)
-            point |= {f"{key}/{opponent.name}": getattr(match, key) for key in ("margin", "low", "high")}
+    def _scored(self, progress: Progress) -> Point:
+        point = {"steps": int(progress.steps), "seconds": self.seconds}
+        point |= {key: float(value) for key, value in progress.curves.items()}
+        point |= self.scorer.score(self.keeper.load(progress), int(progress.steps))
         self.curves.append(point)
         return point
+
+    def _save(self, progress: Progress) -> None:
+        self.keeper.load(progress)  # so that weights which have diverged replace no good checkpoint
+        reached = {"steps": int(progress.steps), "seconds": self.seconds, "curves": self.curves}
+        state = {"state": progress.state and progress.state(), "streams": streams.state()}
+        self.folder.save(self.origin | reached | state)
+
+    @contextlib.contextmanager
+    def _last_good_bot(self) -> Iterator[None]:
+        """Keep it if training diverges."""
+        try:
+            yield
+        except DivergedError as error:
+            self.keeper.write()
+            has_bot = self.keeper.bot and self.folder.bot.exists()
+            kept = f"{self.folder.path} keeps the last good bot, from step {self.keeper.steps:,}. " if has_bot else ""
+            raise DivergedError(f"Training diverged: {error}. {kept}Try a lower learning_rate.") from None
 
 
 def _check_device(name: str) -> None:

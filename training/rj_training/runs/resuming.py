@@ -1,0 +1,60 @@
+"""Whether a stored run may go on with these settings."""
+
+import warnings
+from collections.abc import Mapping
+
+from rj_env.errors import InputError
+from rj_training.runs import config
+from rj_training.runs.checkpoint import read_checkpoint
+from rj_training.runs.folder import RunFolder
+from rj_training.runs.progress import RunWarning, State
+from rj_training.runs.settings import Settings
+
+_MAY_CHANGE = {"steps", "device", "threads", "checkpoint_seconds"}
+
+
+def checkpoint_to_resume(folder: RunFolder, settings: Settings, origin: State) -> State | None:
+    """None if the run never reached its first checkpoint. `origin` is what a checkpoint would record today."""
+    checkpoint = read_checkpoint(folder.path) if folder.checkpoint.exists() else None
+    notes = folder.bot_notes()
+    if checkpoint is None and (folder.curves.exists() or (folder.bot.exists() and notes.get("steps") != "0")):
+        raise InputError(f"{folder.path} has no checkpoint, so its run cannot go on. Give --out a new folder.")
+    if checkpoint and checkpoint.get("only_weights"):
+        raise InputError(
+            f"{folder.path} keeps only its weights, as a benchmark's runs do, so it cannot go on. "
+            f"Give --out a new folder, and begin there with start_from={folder.path}."
+        )
+
+    stored = folder.stored_settings(checkpoint)
+    if not stored:
+        raise InputError(f"{folder.config} is missing, and nothing else says how the run was made. Put it back.")
+    if stored.get("algorithm") != settings.algorithm:
+        raise InputError(f"{folder.path} holds a run of {stored.get('algorithm')}, not of {settings.algorithm}.")
+    if checkpoint and "settings" not in checkpoint:  # the bot file knows these, even if config.yaml was edited
+        stored |= {key: notes[key] for key in ("dice", "seed") if key in notes}
+    before = config.validated(type(settings), config.as_stored(type(settings), stored))
+    then, now = (config.flat(each.model_dump(exclude=_MAY_CHANGE)) for each in (before, settings))
+    if changed := config.differences(then, now):
+        raise InputError(
+            f"Cannot resume with other settings: {', '.join(changed)}. Give them as they were, or --out a new folder."
+        )
+    if checkpoint:
+        if settings.steps != before.steps and settings.steps < checkpoint["steps"]:
+            raise InputError(f"The run has taken {checkpoint['steps']:,} steps, more than steps={settings.steps}.")
+        _check_dependencies(checkpoint.get("fingerprints", origin["fingerprints"]), origin["fingerprints"])
+        if checkpoint.get("code", origin["code"]) != origin["code"]:  # mending a crash is a reason to resume
+            warnings.warn(
+                f"The code of {settings.algorithm} has changed since step {checkpoint['steps']:,}, so the run may not "
+                f"end as an unbroken one would. {folder.record} keeps a digest of each start's code.",
+                RunWarning,
+                stacklevel=1,
+            )
+    return checkpoint
+
+
+def _check_dependencies(then: Mapping[str, str], now: Mapping[str, str]) -> None:
+    if changed := [name for name in {**then, **now} if then.get(name) != now.get(name)]:
+        raise InputError(
+            f"Cannot resume, since this is not what it was when the run began: {', '.join(changed)}. Put it back as it "
+            "was and resume from the same working folder, or give --out a new folder."
+        )

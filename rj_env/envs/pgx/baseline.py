@@ -1,0 +1,66 @@
+"""The rungs that look one move ahead with the shipped network, as functions for `jit`."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from rj_env.bots import ladder
+from rj_env.envs.pgx import rules
+from rj_env.envs.pgx.observation import read_board
+from rj_env.envs.pgx.rules import Board
+from rj_env.errors import InputError, one_of
+from rj_env.game import observation
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL
+from rj_env.networks.rows_jax import in_jax
+
+Model = Callable[[Array], tuple[Array, Array]]
+
+_FORESIGHT = {"novice-v1": ladder.FORESIGHT["novice"], "club-v1": ladder.FORESIGHT["club"], "expert-v1": 1}
+# Every outcome of every action: one for a die that goes up, and six for a roll.
+_ACTION, _ROLLED = np.array(
+    [(action, face) for action in range(ACTIONS) for face in range(1 if action < FIRST_ROLL else FACES)], np.int32
+).T
+_CHUNK = 64  # games whose outcomes are valued at once, which bounds memory
+
+
+def make_baseline_model(name: str = "expert") -> Model:
+    """`model(observations [..., 112]) -> (scores [..., 48], values [...])`, for "novice", "club" or "expert".
+
+    A score is the mover's expected final margin after that move, or -inf if it is illegal, and the rung plays the
+    highest. A value is the mover's expected final margin. Once the game is over, all are the final margin.
+    """
+    rung = one_of("baseline model", ladder.versioned(str(name)) or name, _FORESIGHT)
+    network = in_jax(ladder.expert_network(_FORESIGHT[rung]))
+
+    def to_come(board: Board) -> Array:
+        return jnp.where(rules.is_over(board), 0, network(_planes(board)))
+
+    def moves_to_come(board: Board) -> Array:
+        """Each move's points to come in one game, its own gain included."""
+        children = rules.play(board, jnp.asarray(_ACTION), jnp.asarray(_ROLLED))
+        outcomes = -(rules.margin(children) + to_come(children)) - rules.margin(board)
+        moves = jnp.concatenate([outcomes[:FIRST_ROLL], outcomes[FIRST_ROLL:].reshape(-1, FACES).mean(axis=1)])
+        return jnp.where(rules.is_over(board), 0, jnp.where(rules.legal_moves(board), moves, -jnp.inf))
+
+    @jax.jit
+    def model(observations: Array) -> tuple[Array, Array]:
+        if observations.shape[-1:] != (observation.SIZE,):
+            raise InputError(f"Observations must have the shape [..., {observation.SIZE}], not {observations.shape}.")
+        games = observations.shape[:-1]
+        board, margin = read_board(observations.reshape(-1, observation.SIZE))
+        scores = margin[:, None] + jax.lax.map(moves_to_come, board, batch_size=_CHUNK)
+        return scores.reshape(*games, ACTIONS), (margin + to_come(board)).reshape(games)
+
+    return model
+
+
+def _planes(board: Board) -> Array:
+    """As `arrays.planes`, [..., 3, 2, 6]."""
+    sides = [
+        jnp.stack([side.heights, rules.other_on_top(side, board.mover), side.loose], axis=-1)
+        for side in (board.own, board.other)
+    ]
+    return rules.by_face(jnp.stack(sides, axis=-1))

@@ -1,0 +1,44 @@
+"""A JAX policy as a bot, for matches, tournaments and every other measure."""
+
+from collections.abc import Callable
+
+import jax
+import numpy as np
+from jax import Array
+
+from rj_env.bots.bot import Bot, Scores
+from rj_env.envs.pgx.state import State, from_positions
+from rj_env.errors import InputError, quoted, whole_number
+from rj_env.game import arrays
+from rj_env.game.rules import ACTIONS, SIZE, Bytes
+
+MAX_BATCH = 1 << 20
+
+
+class JaxBot(Bot):
+    def __init__(self, policy: Callable[[State], Array], batch: int) -> None:
+        if not callable(policy):
+            raise InputError(f"{quoted(policy)} is no policy. Give a function from a batch of states to their scores.")
+        self.name = getattr(policy, "__name__", type(policy).__name__)
+        self._policy, self._batch = jax.jit(policy), whole_number("batch", batch, 1, MAX_BATCH)
+
+    def scores(self, positions: Bytes) -> Scores:
+        scores = np.empty((len(positions), ACTIONS), np.float32)
+        for start in range(0, len(positions), self._batch):
+            rows = slice(start, start + self._batch)
+            answer = self._policy(from_positions(np.resize(positions[rows], (self._batch, SIZE))))
+            if not isinstance(answer, Array) or answer.shape != (self._batch, ACTIONS):
+                raise InputError(
+                    f"The policy {self.name} must return one array of scores [n, {ACTIONS}], "
+                    f"not {quoted(jax.tree.map(np.shape, answer))}. For actions, return jax.nn.one_hot(actions, 48)."
+                )
+            scores[rows] = np.asarray(answer)[: len(scores[rows])]
+        return np.where(arrays.masks(positions), scores, -np.inf)
+
+
+def as_bot(policy: Callable[[State], Array], batch: int = 256) -> Bot:
+    """The bot that plays the legal move which `policy(states) -> scores [n, 48]` puts highest.
+
+    The policy is jitted, and always gets exactly `batch` states, so that it compiles once.
+    """
+    return JaxBot(policy, batch)

@@ -1,0 +1,161 @@
+"""The rules as pure JAX functions. They take one game or a batch of any shape, and check nothing.
+
+A face is 0 to 5. A number for each face is kept in one 32-bit word, five bits each, so that a game is a few scalars
+and XLA steps a whole vector of games with each instruction.
+"""
+
+import functools
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from rj_env.game.dice import Dice
+from rj_env.game.rules import ACTIONS, BONUS, FACES, FULL, PLACE, ROLL, STACK_ON_OTHER, STACK_ON_OWN, WHITE
+
+FIELD = 5  # bits for each face
+EVERY_FACE = np.arange(FACES, dtype=np.int32)
+_FIELD_MASK = (1 << FIELD) - 1
+_ONES = sum(1 << FIELD * face for face in range(FACES))
+_DICE_A_DRAW, _FRACTION = 6, 29  # 6**6 throws share 2**29 fractions, evenly to one part in 11,000
+
+
+class Side(NamedTuple):
+    """A colour's six squares and its loose dice. Each is a word with a number for each face."""
+
+    heights: Array
+    colours: Array  # a bit for each die of the column, 1 for Black, with the top die in the lowest bit
+    loose: Array
+
+
+class Board(NamedTuple):
+    own: Side  # the mover's
+    other: Side
+    mover: Array
+
+
+def at(word: Array, face: ArrayLike) -> Array:
+    return word >> FIELD * face & _FIELD_MASK
+
+
+def at_least(word: Array, number: int) -> Array:
+    """A word with a 1 for each face that has at least `number`, 1 to 16. The sum carries into a field's top bit."""
+    return (word | (word & 15 * _ONES) + (16 - number) * _ONES) >> 4 & _ONES
+
+
+def by_face(word: Array) -> Array:
+    """The six numbers of a word, [..., 6]."""
+    return at(word[..., None], EVERY_FACE)
+
+
+def packed(numbers: Array) -> Array:
+    """The word that holds six numbers."""
+    return (numbers.astype(jnp.int32) << FIELD * EVERY_FACE).sum(axis=-1, dtype=jnp.int32)
+
+
+def either(condition: Array, first: Board, second: Board) -> Board:
+    return jax.tree.map(functools.partial(jnp.where, condition), first, second)
+
+
+def seen_by(board: Board, colour: Array | int) -> Board:
+    """The same dice, with `colour` to move."""
+    return either(board.mover == colour, board, Board(board.other, board.own, board.mover ^ 1))
+
+
+def left(side: Side) -> Array:
+    """How many of a colour's dice are loose. The product sums all six fields into the last."""
+    return at(side.loose * _ONES, FACES - 1)
+
+
+def other_on_top(side: Side, viewer: Array) -> Array:
+    """A word with a 1 for each of these squares whose top die is not `viewer`'s. An empty one may have either."""
+    return side.colours & _ONES ^ viewer * _ONES
+
+
+def is_over(board: Board) -> Array:
+    return (board.own.loose == 0) | (board.other.loose == 0)
+
+
+def board_margin(board: Board) -> Array:
+    """The mover's margin without the bonus: pips times height, for the colour on top."""
+    worths = [
+        (face + 1) * at(side.heights, face) * (1 - 2 * at(other_on_top(side, board.mover), face))
+        for side in (board.own, board.other)
+        for face in range(FACES)
+    ]
+    return sum(worths[1:], worths[0])
+
+
+def bonus(board: Board) -> Array:
+    """What the bonus adds to the mover's margin. It goes to the colour that is out."""
+    return BONUS * (jnp.int32(board.own.loose == 0) - jnp.int32(board.other.loose == 0))
+
+
+def margin(board: Board) -> Array:
+    return board_margin(board) + bonus(board)
+
+
+def parts(action: Array) -> tuple[Array, Array, Array]:
+    """An action's kind, whether its die is the other side's, and its face."""
+    return action // (2 * FACES), action // FACES % 2 == 1, action % FACES
+
+
+def is_legal(board: Board, action: Array) -> Array:
+    """Whether any integer is a legal action, in a game that is not over."""
+    own_open, other_open = (at_least(side.heights, 1) & ~at_least(side.heights, FULL) for side in board[:2])
+
+    def kinds(side: Side) -> Array:
+        """For each face, a bit for each kind of move that a die of this colour can make."""
+        empty = _ONES & ~at_least(side.heights, 1)
+        fitting = empty << PLACE | own_open << STACK_ON_OWN | other_open << STACK_ON_OTHER | _ONES << ROLL
+        return fitting & at_least(side.loose, 1) * _FIELD_MASK
+
+    kind, others_die, face = parts(action)
+    allowed = at(jnp.where(others_die, kinds(board.other), kinds(board.own)), face) >> kind & 1
+    return (action >= 0) & (action < ACTIONS) & (allowed == 1)
+
+
+def legal_moves(board: Board) -> Array:
+    """[..., 48], in a game that is not over."""
+    widened = jax.tree.map(lambda word: word[..., None], board)
+    return is_legal(widened, jnp.asarray(np.arange(ACTIONS, dtype=np.int32)))
+
+
+def play(board: Board, action: Array, rolled: Array) -> Board:
+    """The board after a legal move. `rolled` is the face that comes up, if the move is a roll."""
+    kind, others_die, face = parts(action)
+    others_square = jnp.where(kind == PLACE, others_die, kind == STACK_ON_OTHER)
+    one = jnp.int32(1) << FIELD * face
+    loose = jnp.where(kind == ROLL, jnp.int32(1) << FIELD * rolled, 0) - one
+
+    def after(side: Side, has_die: Array, has_square: Array) -> Side:
+        lands = jnp.where(has_square & (kind != ROLL), one, 0)
+        pushed = at(side.colours, face) + (board.mover ^ others_die)  # doubles the column's bits, and adds the die's
+        return Side(side.heights + lands, side.colours + lands * pushed, side.loose + jnp.where(has_die, loose, 0))
+
+    own, other = after(board.own, ~others_die, ~others_square), after(board.other, others_die, others_square)
+    return Board(other, own, jnp.broadcast_to(board.mover ^ 1, own.loose.shape))
+
+
+def deal(key: Array, dice: Dice) -> Board:
+    """A new game, with White's dice first in a handicap.
+
+    Under `vmap` a restart deals for every game on every step, and random words are dear. So the low bits of each are
+    read as a fraction, whose first digits in base 6 throw several dice.
+    """
+    draws = -(-dice.most // _DICE_A_DRAW)
+    words = jax.random.bits(key, (2 * draws + (dice.spread > 0),), jnp.uint32)
+    mover, more = jnp.int32(words[0] >> 31), jnp.int32(words[-1] % (dice.spread + 1))
+    numbers = np.arange(draws * _DICE_A_DRAW).reshape(draws, _DICE_A_DRAW)
+
+    def thrown(count: Array, words: Array) -> Side:
+        fractions = words[:, None] * np.uint32(FACES ** numbers[0]) & (1 << _FRACTION) - 1
+        faces = jnp.int32(fractions * FACES >> _FRACTION)
+        loose = (jnp.int32(numbers < count) << FIELD * faces).sum(dtype=jnp.int32)
+        return Side(jnp.int32(0), jnp.int32(0), loose)
+
+    white, black = thrown(dice.own + more, words[:draws]), thrown(dice.others + more, words[draws : 2 * draws])
+    return seen_by(Board(white, black, jnp.int32(WHITE)), mover)

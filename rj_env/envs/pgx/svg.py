@@ -1,0 +1,35 @@
+"""Pictures of positions as one SVG, which is how Pgx shows a state."""
+
+import base64
+import io
+import math
+
+from PIL import Image
+
+from rj_env.envs.picture import HEIGHT, WIDTH, picture
+from rj_env.game import Position
+from rj_env.game.rules import Bytes
+
+MOST = 16  # a notebook draws whatever state a cell ends with, and that may be thousands of games
+
+
+def svg(positions: Bytes, scale: float) -> str:
+    """The first `MOST` positions, in a grid."""
+    shown = positions[:MOST]
+    across = math.ceil(math.sqrt(len(shown))) or 1
+    width, height = across * WIDTH, math.ceil(len(shown) / across) * HEIGHT
+    images = [
+        f'<image x="{index % across * WIDTH}" y="{index // across * HEIGHT}" width="{WIDTH}" height="{HEIGHT}" '
+        f'href="data:image/png;base64,{_png(Position(position))}"/>'
+        for index, position in enumerate(shown)
+    ]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale:g}" height="{height * scale:g}" '
+        f'viewBox="0 0 {width} {height}">{"".join(images)}</svg>'
+    )
+
+
+def _png(position: Position) -> str:
+    data = io.BytesIO()
+    Image.fromarray(picture(position)).save(data, "png")
+    return base64.b64encode(data.getvalue()).decode()

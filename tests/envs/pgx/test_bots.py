@@ -1,0 +1,74 @@
+import re
+import runpy
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+from rj_env import InputError, load_bot, play_match
+from rj_env.envs.pgx import as_bot, make_baseline_model
+from rj_env.game import arrays
+from tests.positions import first_legal, played
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.mark.parametrize(("name", "games"), [("expert", 60), ("Club-v1", 2)])
+def test_a_rung_inside_jit_makes_the_same_moves_but_for_near_ties(name, games):
+    positions = np.concatenate([played(games, dice) for dice in (12, "1..24", "24v3")])
+    scores, values = jax.jit(make_baseline_model(name))(arrays.observe(positions))
+    bot = load_bot(name)
+    wanted = bot.scores(positions)
+    np.testing.assert_allclose(scores, wanted, atol=1e-3)
+    np.testing.assert_allclose(values, bot.network.values(positions), atol=1e-3)
+    assert np.mean(scores.argmax(axis=1) == bot.act(positions)) > 0.99
+
+
+def test_the_model_takes_one_observation_and_gives_a_finished_games_margin():
+    over = arrays.pack(["wwwb,-,-,-,-,wb/-,-,-,-,-,- -/12 w"])
+    scores, value = make_baseline_model()(arrays.observe(over)[0])
+    assert scores.tolist() == [value] * 48 and value == arrays.margins(over)[0] == -6
+
+
+def test_a_policy_plays_as_a_bot_and_compiles_once():
+    shapes = []
+
+    def lowest(states):
+        shapes.append(states.observation.shape)
+        return -np.arange(48.0) + 0 * states.observation[:, :1]
+
+    ours, theirs = (play_match(bot, "greedy", games=100) for bot in (as_bot(lowest, batch=32), first_legal))
+    assert str(ours) == str(theirs).replace("first_legal", "lowest") and shapes == [(32, 112)]
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: make_baseline_model("master"), "novice-v1, club-v1, expert-v1"),
+        (lambda: make_baseline_model()(np.zeros((2, 32))), "112"),
+        (lambda: as_bot("expert"), "no policy"),
+        (lambda: as_bot(lambda states: states.current_player).act(arrays.openings(1)), "one_hot"),
+    ],
+)
+def test_bad_input_is_named(call, words):
+    with pytest.raises(InputError, match=words):
+        call()
+
+
+@pytest.mark.parametrize(("example", "opponent", "least"), [("self_play", "greedy", 50), ("mctx", "novice", 10)])
+def test_the_example_beats_its_opponent(example, opponent, least, capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["example"])
+    runpy.run_path(str(ROOT / "examples" / f"jax_{example}.py"), run_name="__main__")
+    assert float(re.search(rf"against {opponent}-v1: .* interval (\S+) to", capsys.readouterr().out)[1]) > least
+
+
+def test_the_python_in_the_docs_runs(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/jax.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec("\n".join(blocks), names := {})
+    assert capsys.readouterr().out
+    positions = played(5, 12)
+    assert (load_bot("mine.safetensors").act(positions) == names["bot"].act(positions)).mean() > 0.99

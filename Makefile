@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The URL of an index of torch's CPU builds, which spares Linux a large download. See docs/install.md.
+TORCH_INDEX ?=
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV := .venv/$(BIN)
 PEERS := .venv-benchmarks/$(BIN)
@@ -30,10 +32,14 @@ lint: .venv/ready-extras node_modules/ready
 
 benchmark: .venv/ready-dev .venv-benchmarks/ready
 	$(PEERS)/python benchmarks/peers.py docs/images/speed.png
+	$(PEERS)/python benchmarks/in_jax.py
 	for name in scaling training solver bots; do $(VENV)/python benchmarks/$$name.py || exit; done
 
 .venv/ready: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	$(PYTHON) tools/make_venv.py .venv
+ifneq ($(TORCH_INDEX),)
+	$(VENV)/python -m pip install -c constraints.txt --no-deps --index-url "$(TORCH_INDEX)" torch
+endif
 	$(VENV)/python -m pip install -c constraints.txt -e .
 	touch $@
 
@@ -42,11 +48,11 @@ benchmark: .venv/ready-dev .venv-benchmarks/ready
 	touch $@
 
 .venv/ready-extras: .venv/ready-dev
-	$(VENV)/python -m pip install -c constraints.txt -e ".[openspiel,ray]"
+	$(VENV)/python -m pip install -c constraints.txt -e ".[examples,jax,openspiel,ray]"
 	touch $@
 
 .venv-benchmarks/ready: benchmarks/requirements.txt constraints.txt
-	$(PYTHON) -m venv .venv-benchmarks
+	$(PYTHON) tools/make_venv.py .venv-benchmarks
 	$(PEERS)/python -m pip install -c constraints.txt -r benchmarks/requirements.txt
 	$(PEERS)/python -m pip install --no-deps -e .
 	touch $@

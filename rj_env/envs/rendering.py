@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from rj_env.game import Position
+from rj_env.game.board import status
 from rj_env.game.notation import LETTERS, NAMES
 from rj_env.game.rules import FACES, FULL
 
@@ -15,7 +16,7 @@ _COLOURED = ("\x1b[1;30;107m {} \x1b[0m", "\x1b[1;97;100m {} \x1b[0m")
 def render(position: Position, mode: str | None) -> Any:
     """What an environment's `render` returns: text, an RGB array, or nothing after printing."""
     if mode == "rgb_array":
-        from rj_env.envs.picture import picture
+        from rj_env.game.picture import picture
 
         return picture(position)
     if mode == "human":
@@ -26,14 +27,6 @@ def render(position: Position, mode: str | None) -> Any:
 def wants_colour() -> bool:
     """Whether standard output is a terminal that should get colours."""
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
-def status(position: Position) -> str:
-    """Who is to move, or how the game ended."""
-    if not position.is_over:
-        return f"{NAMES[position.mover]} to move"
-    white, black = position.scores
-    return "A draw" if white == black else f"{NAMES[black > white]} wins by {abs(white - black)}"
 
 
 def board_text(position: Position, colour: bool = False) -> str:

@@ -64,6 +64,12 @@ class Position:
     def __repr__(self) -> str:
         return f"Position.parse({str(self)!r})"
 
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        from rj_env.game.picture import png  # Pillow takes long to import
+
+        return png(self)
+
     @property
     def array(self) -> Bytes:
         """A copy as int8 [32]: one row of what `rj_env.game.arrays` and bots work on."""

@@ -1,9 +1,12 @@
 import copy
+import io
 import pickle
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
+from PIL import Image
 
 from rj_env import Position
 from tests.positions import EMPTY_BOARD, EXAMPLE, positions
@@ -88,3 +91,9 @@ def test_moves_are_described_in_absolute_colours():
         "roll a white 2",
     ]
     assert [position.describe(action) for action in (2, 29, 18, 43)] == words
+
+
+def test_a_notebook_shows_the_picture_that_an_environment_renders():
+    env = gym.make("rj_env/RoughJustice-v0", render_mode="rgb_array")
+    env.reset(seed=0)
+    assert np.array_equal(Image.open(io.BytesIO(env.unwrapped.position._repr_png_())), env.render())

@@ -1,11 +1,12 @@
 """Draws a position as dice on a board."""
 
+import io
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from rj_env.envs.rendering import status
-from rj_env.game import Position
+from rj_env.game.board import Board, status
 from rj_env.game.notation import LETTERS, NAMES
 
 WIDTH, HEIGHT = 704, 448  # multiples of 16, as video encoders like
@@ -38,7 +39,7 @@ class _Canvas:
             self._draw.ellipse([_FINE * at for at in (left, top, left + size * 0.19, top + size * 0.19)], _PIP[colour])
 
 
-def picture(position: Position) -> NDArray[np.uint8]:
+def picture(position: Board) -> NDArray[np.uint8]:
     """RGB pixels, [448, 704, 3]."""
     canvas = _Canvas()
     canvas.text(WIDTH / 2, 22, status(position), 20)
@@ -55,3 +56,10 @@ def picture(position: Position) -> NDArray[np.uint8]:
         for index, pips in enumerate(position.loose[colour]):
             canvas.die(left + 7 + 40 * (index % 8), 320 + 40 * (index // 8), 34, colour, pips)
     return np.array(canvas.image.reduce(_FINE))
+
+
+def png(position: Board) -> bytes:
+    """The picture as a PNG file."""
+    file = io.BytesIO()
+    Image.fromarray(picture(position)).save(file, "png")
+    return file.getvalue()

@@ -1,0 +1,28 @@
+"""What there is to show of a position, in text or as a picture."""
+
+from typing import Protocol
+
+from rj_env.game.notation import NAMES
+
+
+class Board(Protocol):
+    """The part of a `Position` that is drawn."""
+
+    @property
+    def columns(self) -> tuple[tuple[str, ...], ...]: ...
+    @property
+    def loose(self) -> tuple[tuple[int, ...], ...]: ...
+    @property
+    def scores(self) -> tuple[int, int]: ...
+    @property
+    def mover(self) -> int: ...
+    @property
+    def is_over(self) -> bool: ...
+
+
+def status(position: Board) -> str:
+    """Who is to move, or how the game ended."""
+    if not position.is_over:
+        return f"{NAMES[position.mover]} to move"
+    white, black = position.scores
+    return "A draw" if white == black else f"{NAMES[black > white]} wins by {abs(white - black)}"

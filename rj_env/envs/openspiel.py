@@ -11,7 +11,8 @@ from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import InputError, one_of, quoted, whole_number
 from rj_env.game import Position, arrays, notation, observation, rules
 from rj_env.game.arrays import Ints
-from rj_env.game.position import as_position, checked_dice, why_illegal
+from rj_env.game.dice import Dice
+from rj_env.game.position import as_position, why_illegal
 from rj_env.game.rules import ACTIONS, BLACK, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
 
 try:
@@ -29,6 +30,11 @@ BotMaker = Callable[[pyspiel.Game, int, int], pyspiel.Bot]
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 _DEFAULTS = {"dice": rules.DEFAULT_DICE, "reward": "margin", "max_rolls": DEFAULT_MAX_ROLLS}
+_VARIANTS = {
+    "black_dice": 0,
+    "most_dice": 0,
+    "information": "history",
+}  # a game's name shows these only if they are used
 _MAX_ROLLS = 10**6  # OpenSpiel keeps a game's length in 32 bits
 _GAME_TYPE = pyspiel.GameType(
     short_name="rough_justice",
@@ -44,34 +50,41 @@ _GAME_TYPE = pyspiel.GameType(
     provides_information_state_tensor=False,
     provides_observation_string=True,
     provides_observation_tensor=True,
-    parameter_specification=_DEFAULTS,
+    parameter_specification=_DEFAULTS | _VARIANTS,
 )
 
 
 class RoughJusticeGame(pyspiel.Game):
-    """Player 0 is White. The parameters are `dice`, `max_rolls`, and `reward`, which is "margin" or "win".
+    """Player 0 is White. `reward` is "margin" or "win", and an `information` state is the "history" or the "position".
 
-    Chance picks the starter (0 or 1), throws White's dice and then Black's one by one, and answers each roll; a
-    die's outcome is its pips less one. After `max_rolls` rolls in a row, the game is scored as the board stands.
+    In a game's name OpenSpiel lets `dice` be only a number, so there "10v12" is `dice=10,black_dice=12`, and "4..12"
+    is `dice=4,most_dice=12`. This constructor takes both forms.
+
+    Chance picks the number of dice if there is a range, and the starter (0 or 1). It throws White's dice and then
+    Black's one by one, and answers each roll; a die's outcome is its pips less one. After `max_rolls` rolls in a row,
+    the game is scored as the board stands.
     """
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        params = _DEFAULTS | (params or {})
-        dice, reward = checked_dice(params["dice"]), one_of("reward", params["reward"], ("margin", "win"))
+        params = _DEFAULTS | _VARIANTS | (params or {})
+        dice, reward = _dice(params), one_of("reward", params["reward"], ("margin", "win"))
+        information = one_of("information", params["information"], ("history", "position"))
         max_rolls = whole_number("max_rolls", params["max_rolls"], 1, _MAX_ROLLS)
-        most_on_board = 2 * dice - 1
+        most_on_board = dice.own + dice.others + 2 * dice.spread - 1
         widest = 1 if reward == "win" else min(FACES * most_on_board + rules.BONUS, rules.MAX_MARGIN)
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
-            max_chance_outcomes=FACES,
+            max_chance_outcomes=max(FACES, dice.spread + 1),
             num_players=2,
             min_utility=-widest,
             max_utility=widest,
             utility_sum=0,
-            max_game_length=most_on_board * max_rolls + 3,  # it also bounds the chance nodes, which can be 3 more
+            max_game_length=most_on_board * max_rolls + 3 + bool(dice.spread),  # it also bounds the chance nodes
         )
-        super().__init__(_GAME_TYPE, info, params)
-        self.dice, self.reward, self.max_rolls = dice, reward, max_rolls
+        params |= {"dice": dice.own, "black_dice": dice.others * dice.is_handicap}
+        params |= {"most_dice": dice.most * bool(dice.spread), "information": information}
+        super().__init__(_GAME_TYPE, info, {key: value for key, value in params.items() if _VARIANTS.get(key) != value})
+        self.dice, self.reward, self.max_rolls, self.information = dice.written, reward, max_rolls, information
 
     def __reduce__(self) -> tuple[type, tuple]:
         return type(self), (self.get_parameters(),)
@@ -81,11 +94,21 @@ class RoughJusticeGame(pyspiel.Game):
         return RoughJusticeState(self, position)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: dict[str, Any] | None = None) -> Any:
-        if iig_obs_type is not None and (iig_obs_type.perfect_recall or not iig_obs_type.public_info):
-            return IIGObserverForPublicInfoGame(iig_obs_type, params)
         if params:
             raise InputError(f"The observer takes no parameters, and got {quoted(params)}.")
+        if iig_obs_type is not None and not iig_obs_type.public_info:
+            return IIGObserverForPublicInfoGame(iig_obs_type, params)
+        if iig_obs_type is not None and iig_obs_type.perfect_recall:
+            return _Information(self.information)
         return _Observer()
+
+
+def _dice(params: dict[str, Any]) -> Dice:
+    dice = Dice.read(params["dice"])
+    black, most = (whole_number(name, params[name], 0, rules.MAX_DICE) for name in ("black_dice", "most_dice"))
+    if sum(map(bool, (black, most, dice.is_handicap or dice.spread))) > 1:
+        raise InputError("A game has one handicap or one range of dice. Give black_dice or most_dice, with a number.")
+    return Dice.read(f"{dice.own}v{black}" if black else f"{dice.own}..{most}" if most else dice)
 
 
 class RoughJusticeState(pyspiel.State):
@@ -93,19 +116,23 @@ class RoughJusticeState(pyspiel.State):
 
     def __init__(self, game: RoughJusticeGame, position: Position | str | None = None) -> None:
         super().__init__(game)
-        self._dice, self._reward, self._max_rolls = game.dice, game.reward, game.max_rolls
+        self._white, self._black, self._spread = Dice.read(game.dice)  # plain numbers, since clones copy deeply
+        self._reward, self._max_rolls = game.reward, game.max_rolls
+        self._start: str | None = ""  # the position that the history begins at, if any; None if the past is unknown
         self._array = np.zeros(rules.SIZE, np.int8)
-        self._throws_left = 1 + 2 * game.dice  # of the opening, with the one for the start
+        self._throws_left = 1 + self._white + self._black  # of the opening, with the one for the start
         self._roll: int | None = None  # the action that waits for its outcome
         self._rolls = 0  # in a row
         self._player, self._legal = _CHANCE, 0
         if position is not None:
             position = as_position(position)
             board = "".join(position.columns[WHITE] + position.columns[BLACK])
-            owned = max(board.count(letter) + len(loose) for letter, loose in zip("wb", position.loose, strict=True))
-            if owned > game.dice:
-                raise InputError(f"A side has {owned} dice in {str(position)!r}. Load the game with dice={owned}.")
-            self._array, self._throws_left = position.array, 0
+            owned = [board.count(letter) + len(loose) for letter, loose in zip("wb", position.loose, strict=True)]
+            if max(owned[WHITE] - self._white, owned[BLACK] - self._black) > self._spread:
+                raise InputError(
+                    f"A side has too many dice in {str(position)!r}. Load the game with dice={max(owned)}."
+                )
+            self._array, self._throws_left, self._start = position.array, 0, str(position)
             self._start_turn()
 
     @property
@@ -132,6 +159,8 @@ class RoughJusticeState(pyspiel.State):
 
     def __str__(self) -> str:
         text = notation.write(self._array.tobytes())
+        if self._picks_dice():
+            return f"{text}, the number of dice is to be picked"
         if self._throws_left:
             return f"{text}, opening throws left: {self._throws_left}"
         if self._rolls:
@@ -157,10 +186,20 @@ class RoughJusticeState(pyspiel.State):
     def _action_to_string(self, player: int, action: int) -> str:
         if player != _CHANCE:
             return notation.in_words(player, action)
-        return f"{notation.NAMES[action]} starts" if self._outcome_count() == 2 else f"throw a {action + 1}"
+        if self._picks_dice():
+            return f"{self._white + action} dice a side"
+        return f"{notation.NAMES[action]} starts" if self._picks_starter() else f"throw a {action + 1}"
+
+    def _picks_dice(self) -> bool:
+        return bool(self._throws_left and self._spread)
+
+    def _picks_starter(self) -> bool:
+        return self._throws_left > self._white + self._black
 
     def _outcome_count(self) -> int:
-        return 0 if self._player != _CHANCE else 2 if self._throws_left > 2 * self._dice else FACES
+        if self._player != _CHANCE:
+            return 0
+        return self._spread + 1 if self._picks_dice() else 2 if self._picks_starter() else FACES
 
     def _apply_outcome(self, outcome: int) -> None:
         if not 0 <= outcome < (count := self._outcome_count()):
@@ -168,11 +207,14 @@ class RoughJusticeState(pyspiel.State):
         if self._roll is not None:
             rules.play(self._array, self._roll, outcome)
             self._roll, self._rolls = None, self._rolls + 1
+        elif self._picks_dice():
+            self._white, self._black, self._spread = self._white + outcome, self._black + outcome, 0
+            self._throws_left += 2 * outcome
         else:
-            if count == 2:
+            if self._picks_starter():
                 self._array[MOVER] = outcome
             else:
-                colour = WHITE if self._throws_left > self._dice else BLACK
+                colour = WHITE if self._throws_left > self._black else BLACK
                 self._array[[LOOSE + colour * FACES + outcome, LEFT + colour]] += 1
             self._throws_left -= 1
         if not self._throws_left:
@@ -199,6 +241,28 @@ class _Observer:
 
     def string_from(self, state: RoughJusticeState, player: int) -> str:
         return str(state)
+
+
+class _Information:
+    """The information state. It is only text."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind, self.tensor = kind, None
+        self.dict: dict[str, Any] = {}
+
+    def set_from(self, state: RoughJusticeState, player: int) -> None:
+        """There is no tensor to fill."""
+
+    def string_from(self, state: RoughJusticeState, player: int) -> str:
+        if self.kind == "position":
+            return str(state)
+        if state._start is None:
+            raise InputError(
+                "This OpenSpiel bot asks for an information state, which is the game's history, but a bot is shown "
+                "only the position. Train it on rough_justice(information=position), and give from_openspiel the "
+                "same parameters."
+            )
+        return f"{state._start}: {state.history_str()}" if state._start else state.history_str()
 
 
 class _OurBot(pyspiel.Bot):
@@ -244,11 +308,20 @@ class _TheirBot(Bot):
         actions = []
         for row, draw in zip(positions, draws, strict=True):
             state = self.game.new_initial_state(Position(row))
+            state._start = None
             bot = self.make_bot(self.game, state.current_player(), int(draw * 2**31))
             if not isinstance(bot, pyspiel.Bot):
                 raise InputError(f"The function behind {self.name} must return a pyspiel.Bot, not {quoted(bot)}.")
-            # Not bot.step: the C++ MCTS releases the GIL in its own, and then crashes on any game written in Python.
-            actions.append(pyspiel.Bot.step(bot, state))
+            try:
+                # Not bot.step: the C++ MCTS releases the GIL in its own, and then crashes on any game in Python.
+                actions.append(pyspiel.Bot.step(bot, state))
+            except KeyError as error:
+                if error.args != (str(state),):
+                    raise
+                raise InputError(
+                    f"The OpenSpiel bot {self.name} has no entry for {str(state)!r}. Train it on "
+                    "rough_justice(information=position), with the dice that it is to play with."
+                ) from error
         try:
             return arrays.checked_actions(positions, actions)
         except InputError as error:
@@ -264,11 +337,12 @@ def from_openspiel(make_bot: BotMaker, name: str = "openspiel", **params: Any) -
     """An OpenSpiel bot as one of ours. `params` are those of the game that it sees, such as `reward="win"`.
 
     A match plays many games at once, so `make_bot(game, player, seed)` builds a fresh bot for each move. If all its
-    randomness comes from that seed, the match can be repeated.
+    randomness comes from that seed, the match can be repeated. It is shown a position without its history, so a
+    bot that looks up information states needs `information="position"`.
     """
     if not callable(make_bot):
         raise InputError("from_openspiel takes a function (game, player, seed) that builds the bot, not the bot.")
-    params = {one_of("parameter", key, _DEFAULTS): value for key, value in params.items()}
+    params = {one_of("parameter", key, _DEFAULTS | _VARIANTS): value for key, value in params.items()}
     return _TheirBot(make_bot, RoughJusticeGame({"dice": rules.MAX_DICE} | params)).named(name)
 
 

@@ -204,3 +204,59 @@ def test_the_wrong_kind_of_foreign_bot_is_named(pyspiel, ours):
     ]:
         with pytest.raises(InputError, match=message):
             call()
+
+
+@slow
+@pytest.mark.parametrize("params", ["dice=1,black_dice=3,max_rolls=1", "dice=1,most_dice=2", "dice=2,most_dice=24"])
+def test_openspiels_own_check_passes_with_a_handicap_or_a_range(pyspiel, params):
+    pyspiel.random_sim_test(pyspiel.load_game(f"rough_justice({params})"), num_sims=10, serialize=True, verbose=False)
+
+
+@slow
+def test_a_handicap_is_whites_dice_and_blacks(pyspiel, ours):
+    game = ours.RoughJusticeGame({"dice": "1v3"})
+    for each in (game, pyspiel.load_game(str(game)), pyspiel.load_game("rough_justice(dice=1,black_dice=3)")):
+        assert str(played(each, 0, 5, 0, 1, 2)) == "-,-,-,-,-,-/-,-,-,-,-,- 6/123 w"
+    assert str(pyspiel.load_game("rough_justice")) == "rough_justice(dice=12,max_rolls=200,reward=margin)"
+    with pytest.raises(InputError, match="one handicap or one range"):
+        pyspiel.load_game("rough_justice(dice=2,black_dice=3,most_dice=4)")
+
+
+@slow
+def test_chance_picks_the_number_of_dice_from_a_range(ours):
+    game = ours.RoughJusticeGame({"dice": "1..4"})
+    assert game.new_initial_state().chance_outcomes() == [(outcome, 0.25) for outcome in range(4)]
+    assert game.new_initial_state().action_to_string(1) == "2 dice a side"
+    assert str(played(game, 1, 1, 5, 0, 1, 2)) == "-,-,-,-,-,-/-,-,-,-,-,- 16/23 b"
+
+
+@slow
+def test_the_information_state_is_the_history_from_the_opening_or_from_a_given_position(pyspiel):
+    game = pyspiel.load_game("rough_justice(dice=4)")
+    assert played(game, 1, 5, 0).information_state_string(0) == "1, 5, 0"
+    assert played(game, 38, 2, position=ENDGAME).clone().information_state_string(1) == f"{ENDGAME}: 38, 2"
+
+
+@slow
+def test_a_tabular_policy_plays_from_positions_or_is_refused(pyspiel, ours):
+    from open_spiel.python.algorithms import cfr
+    from open_spiel.python.bots.policy import PolicyBot
+
+    def trained(**params):
+        solver = cfr.CFRPlusSolver(ours.RoughJusticeGame({"dice": 1, "max_rolls": 1} | params))
+        for _ in range(2):
+            solver.evaluate_and_update_policy()
+        policy = solver.current_policy()
+        return lambda game, player, seed: PolicyBot(player, np.random.RandomState(seed), policy)
+
+    by_history, by_position = trained(), trained(information="position")
+    bot = ours.from_openspiel(by_position, information="position")
+    assert bot.choose("-,-,-,-,-,-/-,-,-,-,-,- 1/6 b") == 5
+    assert play_match(bot, "random", 100, dice=1).plain_low > 0
+    for bot, dice, message in [
+        (ours.from_openspiel(by_history), 1, "asks for an information state"),
+        (ours.from_openspiel(by_history, information="position"), 1, "has no entry"),
+        (ours.from_openspiel(by_position, information="position"), 2, "has no entry"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            play_match(bot, "random", 2, dice=dice)

@@ -14,6 +14,7 @@ from rj_env.engine.recycling import Recycler
 from rj_env.engine.saving import State
 from rj_env.engine.stepping import ANSWER, LOOK, STEP, advance
 from rj_env.engine.threads import MAX_THREADS, summed_over_slices
+from rj_env.engine.time_limit import TimeLimit
 from rj_env.errors import InputError, checked_seed, one_of, whole_number
 from rj_env.game import arrays, chance, observation
 from rj_env.game.arrays import Flags, Ints
@@ -72,6 +73,7 @@ class Batch:
         illegal: str = "forfeit",
         max_rolls: int = DEFAULT_MAX_ROLLS,
         threads: int = 1,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.count = whole_number("The number of games", count, 1, MAX_BATCH)
         self.games = np.zeros(self.count, stepping.GAME)
@@ -79,6 +81,8 @@ class Batch:
         self.opponents = opponents
         self.raises = one_of("illegal", illegal, ("forfeit", "raise")) == "raise"
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        # As in `gym.make`, -1 means no limit.
+        self.time_limit = None if max_episode_steps in (None, -1) else TimeLimit(self.count, max_episode_steps)
         self.ready = False  # until the first reset, and after a step that failed half-way
         self.seeded = self._direct = False
         self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
@@ -108,6 +112,8 @@ class Batch:
         games["dice"][chosen], games["phase"][chosen] = deals[chosen], stepping.TO_DEAL
         if len(given):
             games["position"][given], games["phase"][given] = positions, stepping.TO_BEGIN
+        if self.time_limit:
+            self.time_limit.steps[chosen] = 0
         return self._look_afresh()
 
     def seed(self, seed: Any, chosen: Flags | slice = slice(None)) -> None:
@@ -126,13 +132,19 @@ class Batch:
     def state(self) -> State:
         """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""
         self.check_ready()
-        return saving.saved(self.games) | (self.opponents.state() if self.opponents else {})
+        steps = {"steps": self.time_limit.steps.copy()} if self.time_limit else {}
+        return saving.saved(self.games) | steps | (self.opponents.state() if self.opponents else {})
 
     def restore(self, state: State) -> Outputs:
         """Go on from the `state` of a batch that was made with the same arguments."""
         games = saving.restored(state, self.count, self.setup[0], self._dice)
+        steps = arrays.integers("The state's steps", state.get("steps", np.zeros(self.count, int)), self.count)
         if self.opponents:
             self.opponents.restore(state, np.unique(games["opponent"]).tolist())
+        elif "members" in state:
+            raise saving.refusal("its games have opponents")
+        if self.time_limit:
+            self.time_limit.steps[:] = steps
         self.games, self.seeded = games, True
         return self._look_afresh()
 
@@ -143,7 +155,13 @@ class Batch:
         if self.raises:
             playing = self.games["phase"] == stepping.CALLERS_TURN
             arrays.checked_actions(self.games["position"][playing], actions[playing])
-        return self._run(STEP, actions)
+        if not self.time_limit:
+            return self._run(STEP, actions)
+        moved, same_step = self.games["phase"] == stepping.CALLERS_TURN, self.setup["same_step"][0]
+        observations, masks, results = self._run(STEP, actions)
+        if self.time_limit.apply(self.games, moved, results, same_step) and same_step:
+            observations, masks, _ = self._run(LOOK, actions)
+        return observations, masks, results
 
     def step_one(self, action: SupportsIndex) -> tuple[Floats, Bytes, int, int, int]:
         """`step` for a batch of one whose game is live: the observation, mask, reward, ending and margin."""
@@ -182,7 +200,9 @@ class Batch:
     def _look_afresh(self) -> Outputs:
         self.ready = self._direct = False  # if this fails, the next step must notice
         outputs = self._run(LOOK, np.zeros(self.count, np.int64))
-        self._direct = not self.raises and (self.opponents is None or self.opponents.in_compiled_code)
+        self._direct = not (self.raises or self.time_limit) and (
+            self.opponents is None or self.opponents.in_compiled_code
+        )
         return outputs
 
     def _run(self, call: int, actions: Ints) -> Outputs:

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rj_env.chance_games import ChanceGame, new_game
+from rj_env.envs.options import read_options
 from rj_env.errors import InputError, one_of, quoted, whole_number
 
 __all__ = ["ChanceEnv"]
@@ -60,6 +61,7 @@ class ChanceEnv(gymnasium.Env):
         return np.ones(1, dtype=bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        read_options(options)
         super().reset(seed=seed)
         self._seat = int(self.np_random.integers(self.game.players)) if self._fixed_seat is None else self._fixed_seat
         self._running = True

@@ -9,6 +9,7 @@ from pettingzoo.utils import wrappers
 
 from rj_env.chance_games import GAMES, new_game
 from rj_env.envs import chance
+from rj_env.envs.options import read_options
 from rj_env.errors import checked_seed
 
 __all__ = ["ChanceAECEnv", "env"]
@@ -56,6 +57,7 @@ class ChanceAECEnv(pettingzoo.AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        read_options(options)
         if seed is not None:
             self._rng = np.random.default_rng(checked_seed(seed))
         self.game.restart()

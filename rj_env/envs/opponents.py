@@ -70,7 +70,7 @@ class Seating:
         state, pooled = self.pool.state(), self.pool.members
         numbers = {member: number for number, member in self.members.items()}
         leaving = [member for member in numbers if member not in pooled]
-        saved = state["members"] + [member.state() | {"role": "leaving"} for member in leaving]
+        saved = state["members"] + [self.pool.member_state(member) | {"role": "leaving"} for member in leaving]
         members = [each | {"number": numbers.get(member)} for each, member in zip(saved, pooled + leaving, strict=True)]
         return state | {"members": members, "next_number": self.next_number}
 
@@ -87,7 +87,7 @@ class Seating:
             raise refusal("a game's opponent is missing")
         if not self._adaptive and [each["role"] for each in pooled] != ["fixed"]:
             raise refusal("its opponent was a Pool")
-        left = [Member.restored(each) for each in leaving]
+        left = [self.pool.restored_member(each) for each in leaving]
         self.pool.restore({**state, "members": pooled})
         members = zip(numbers, self.pool.members + left, strict=True)
         self.members = {int(number): member for number, member in members if number is not None}

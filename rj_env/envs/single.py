@@ -11,6 +11,7 @@ from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
 from rj_env.envs.options import read_options
+from rj_env.envs.seeding import Seeded
 from rj_env.errors import checked_seed
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
@@ -21,7 +22,7 @@ from rj_env.game.rules import DEFAULT_DICE
 Info = dict[str, Any]
 
 
-class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
+class RoughJusticeEnv(Seeded, gymnasium.Env[Floats, SupportsIndex]):
     """Rough Justice against an opponent that moves inside `step`.
 
     Observation: 112 floats from the learner's side, the same for every number of dice.
@@ -37,8 +38,11 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
     `illegal="raise"`. Truncated, with no final reward, after `max_rolls` rolls in a row. The last `info` also has
     "margin" and "illegal_action".
 
-    `seat` is "random", "first", "second", "white" or "black". With one die a side, a game that the opponent ends with
-    its opening move is dealt again. `reset(options={"position": text})` starts there, with the learner to move.
+    `dice` is a number, a handicap such as "10v12" with the learner's first, or a range such as "4..12". `seat` is
+    "random", "first", "second", "white" or "black". If a side has one die, a game that the opponent ends with its
+    opening move is dealt again.
+
+    Options of `reset`, for that game: "position" starts there with the learner to move, and "dice" deals with those.
     """
 
     metadata = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS}  # noqa: RUF012
@@ -64,9 +68,8 @@ class RoughJusticeEnv(gymnasium.Env[Floats, SupportsIndex]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         position, dice = read_options(options, "position", "dice")
-        if seed is not None:
-            super().reset(seed=checked_seed(seed))
-        observed, mask, _ = self._batch.reset(seed, position, dice=dice)
+        seed = None if seed is None else checked_seed(seed)
+        observed, mask, _ = self._reset_batch(seed, position=position, dice=dice)
         self._playing = True
         if self.render_mode == "human":
             self.render()

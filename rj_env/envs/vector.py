@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
@@ -14,7 +15,8 @@ from rj_env.engine.saving import State
 from rj_env.envs import rendering, spaces
 from rj_env.envs.opponents import Seating
 from rj_env.envs.options import read_options
-from rj_env.errors import InputError, checked_seed, one_of
+from rj_env.envs.seeding import Seeded
+from rj_env.errors import InputError, one_of
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
 from rj_env.game.dice import DiceLike
@@ -23,15 +25,17 @@ from rj_env.game.rules import DEFAULT_DICE, Bytes
 
 Info = dict[str, Any]
 
-_AUTORESET = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+_AUTORESET = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
-class RoughJusticeVectorEnv(VectorEnv):
+class RoughJusticeVectorEnv(Seeded, VectorEnv):
     """`num_envs` games of `RoughJusticeEnv`, stepped in one compiled call. Game i plays as that does with `seed + i`.
 
     With `autoreset_mode="NextStep"`, the step after a game's end ignores its action and starts the next. With
     "SameStep", the next starts at once, and `info["final_obs"]` and `info["final_info"]` tell of the one that ended.
-    `threads` splits a large batch, and changes no result.
+    With "Disabled", the caller restarts it through `reset`'s "reset_mask".
+
+    `threads` splits a large batch, and changes no result. `max_episode_steps` truncates, as it does in `gym.make`.
     """
 
     def __init__(
@@ -46,9 +50,10 @@ class RoughJusticeVectorEnv(VectorEnv):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int = 1,
+        max_episode_steps: int | None = None,
     ) -> None:
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
-        mode = _AUTORESET[one_of("autoreset_mode", name, _AUTORESET)]
+        self.autoreset_mode = mode = _AUTORESET[one_of("autoreset_mode", name, _AUTORESET)]
         self._same_step = mode is AutoresetMode.SAME_STEP
         self._seating = Seating(opponent)
         self._batch = Batch(
@@ -61,6 +66,7 @@ class RoughJusticeVectorEnv(VectorEnv):
             illegal=illegal,
             max_rolls=max_rolls,
             threads=threads,
+            max_episode_steps=max_episode_steps,
         )
         self.num_envs = self._batch.count
         self.metadata = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS, "autoreset_mode": mode}
@@ -77,12 +83,14 @@ class RoughJusticeVectorEnv(VectorEnv):
         position, dice, only = read_options(options, "position", "dice", "reset_mask")
         if only is not None and (getattr(only, "dtype", None) != np.bool_ or only.shape != (self.num_envs,)):
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
-        observations, masks, _ = self._batch.reset(seed, position, only, dice)
-        if np.isscalar(seed):
-            super().reset(seed=checked_seed(seed))
+        observations, masks, _ = self._reset_batch(seed, position=position, only=only, dice=dice)
         return observations.reshape(self.num_envs, -1), self._info(masks)
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        if self.autoreset_mode is AutoresetMode.DISABLED and np.any(self._batch.games["phase"] == stepping.FINISHED):
+            raise ResetNeeded(
+                'A game has ended. Restart it with reset(options={"reset_mask": terminated | truncated}).'
+            )
         observations, masks, (rewards, endings, margins) = self._batch.step(actions)
         info, ended = self._info(masks), endings != stepping.GOING
         if ended.any():
@@ -90,6 +98,8 @@ class RoughJusticeVectorEnv(VectorEnv):
             results |= {f"_{key}": ended.copy() for key in results}
             info |= self._final_info(ended, results) if self._same_step else results
         terminated, truncated = endings >= stepping.OVER, endings == stepping.TRUNCATED
+        if self._batch.time_limit:
+            truncated |= self._batch.time_limit.reached
         return observations.reshape(self.num_envs, -1), rewards.astype(np.float32), terminated, truncated, info
 
     def state(self) -> State:

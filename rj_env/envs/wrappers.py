@@ -1,4 +1,4 @@
-"""Puts the action mask inside the observation, for libraries that do not read it from `info`."""
+"""For libraries that want the action mask inside the observation, or the same keys in every `info`."""
 
 from typing import Any, NamedTuple, SupportsFloat
 
@@ -10,9 +10,11 @@ from gymnasium.vector.utils import batch_space
 
 from rj_env.errors import InputError, one_of, quoted
 
-__all__ = ["MaskInObservation", "VectorMaskInObservation"]
+__all__ = ["MaskInObservation", "SameInfoKeys", "VectorMaskInObservation"]
 
 Info = dict[str, Any]
+
+_UNFINISHED = {"margin": 0, "illegal_action": False}
 
 
 class _Layout(NamedTuple):
@@ -31,6 +33,7 @@ _LAYOUTS = {
     "pettingzoo": _Layout("observation", "action_mask", np.int8),
     "rllib": _Layout("observations", "action_mask", np.float32),
     "tianshou": _Layout("obs", "mask", np.bool_),
+    "torchrl": _Layout("observation", "action_mask", np.bool_),
 }
 
 
@@ -38,7 +41,9 @@ class MaskInObservation(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs
     """Observations become a dict of the inner observation and the mask, under the keys that `library` reads.
 
     "pettingzoo": "observation" and "action_mask" (int8). "rllib": "observations" and "action_mask" (float32).
-    "tianshou": "obs" and "mask" (bool). Apply it after the wrappers that change observations.
+    "tianshou": "obs" and "mask" (bool). "torchrl": "observation" and "action_mask" (bool).
+
+    Apply it after the wrappers that change observations.
     """
 
     def __init__(self, env: gymnasium.Env, library: str = "pettingzoo") -> None:
@@ -65,6 +70,7 @@ class VectorMaskInObservation(VectorWrapper):
         if not isinstance(env, VectorEnv):
             raise InputError(f"{quoted(env)} is no vector environment. A single one needs MaskInObservation.")
         super().__init__(env)
+        self.autoreset_mode = env.metadata.get("autoreset_mode")  # TorchRL reads it from the outermost wrapper
         self._layout = _LAYOUTS[one_of("library", library, _LAYOUTS)]
         self.single_observation_space = self._layout.space(env.single_observation_space, env.single_action_space)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -79,3 +85,24 @@ class VectorMaskInObservation(VectorWrapper):
             final, mask = info["final_obs"][game], info["final_info"]["action_mask"][game]
             info["final_obs"][game] = self._layout.joined(final, mask)
         return self._layout.joined(observations, info["action_mask"]), rewards, terminated, truncated, info
+
+
+class SameInfoKeys(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
+    """Every `info` gets the keys of a game's last one, as Minari's `record_infos=True` needs.
+
+    Until the game ends, "margin" is 0 and "illegal_action" is false.
+    """
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        if not isinstance(env, gymnasium.Env):
+            raise InputError(f"{quoted(env)} is no gymnasium.Env. SameInfoKeys wraps a single environment.")
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        gymnasium.Wrapper.__init__(self, env)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, _UNFINISHED | info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, _UNFINISHED | info

@@ -124,7 +124,7 @@ def test_the_observation_is_laid_out_as_documented():
 def test_copies_continue_the_same_game(duplicate):
     env, table = gym.make("rj_env/Chicago-v0"), aec_env("chicago", 4)
     for each in (env, table):
-        each.reset(seed=5, options={"unknown": 1})
+        each.reset(seed=5)
         each.step(0)
     assert finish(duplicate(env)) == finish(env)
     twin = duplicate(table)

@@ -34,3 +34,9 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
 def test_playing_needs_no_torch():
     code = "import sys, rj_env; rj_env.play_match('expert', 'random', 2); print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_switching_numba_off_is_refused_with_the_reason():
+    code = "import gymnasium; gymnasium.make('rj_env:rj_env/RoughJustice-v0').reset()"
+    ran = subprocess.run([sys.executable, "-c", code], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True)
+    assert b"InputError: Rough Justice cannot run with NUMBA_DISABLE_JIT" in ran.stderr

@@ -68,7 +68,7 @@ def test_rewards_sum_to_the_learners_result_whoever_moves_last(reward, opponent)
 
 def test_a_given_position_starts_with_the_learner_to_move_and_its_points_count():
     env = gym.make(ID, reward="dense", seat="second")
-    env.reset(options={"position": EXAMPLE, "unknown": 1})
+    env.reset(options={"position": EXAMPLE})
     assert str(env.unwrapped.position) == EXAMPLE
     steps = episode(env, 0, position=EXAMPLE)
     assert sum(step[1] for step in steps) == steps[-1][4]["margin"]

@@ -6,13 +6,14 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from rj_env import InputError
-from rj_env.envs.wrappers import MaskInObservation, VectorMaskInObservation
+from rj_env.envs.wrappers import MaskInObservation, SameInfoKeys, VectorMaskInObservation
 
 ID = "rj_env/RoughJustice-v0"
 LAYOUTS = [
     ("pettingzoo", "observation", "action_mask", np.int8),
     ("RLlib", "observations", "action_mask", np.float32),
     ("tianshou", "obs", "mask", np.bool_),
+    ("torchrl", "observation", "action_mask", np.bool_),
 ]
 
 
@@ -74,3 +75,11 @@ def test_the_wrong_wrapper_or_library_is_named():
         VectorMaskInObservation(gym.make(ID))
     with pytest.raises(InputError, match="Did you mean 'rllib'"):
         MaskInObservation(gym.make(ID), "rlib")
+
+
+def test_every_info_can_have_the_keys_of_the_last():
+    env = gym.make(SameInfoKeys(gym.make(ID)).spec)
+    first = env.reset(seed=0)[1]
+    middle, last = env.step(first["action_mask"].argmax())[4], env.step(-1)[4]
+    assert first.keys() == middle.keys() == last.keys()
+    assert [(info["margin"], info["illegal_action"]) for info in (middle, last)] == [(0, False), (-400, True)]

@@ -41,6 +41,7 @@ def lower_ends(python, example, *arguments):
     ("example", "library", "steps"),
     [
         ("masked_ppo_torch.py", None, 100_000),
+        ("torchrl_masked.py", None, 30_000),
         ("rllib_masked.py", "rllib", 16_000),
         ("tianshou_pettingzoo.py", "tianshou", 30_000),
     ],
@@ -52,3 +53,9 @@ def test_a_short_run_learns_to_beat_random_and_greedy(example, library, steps):
 
 def test_tree_search_beats_random():
     assert lower_ends(sys.executable, "openspiel_mcts.py", 30, 30, "random")["random"] > 0
+
+
+def test_a_clone_of_expert_beats_random_and_greedy(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    ends = lower_ends(sys.executable, "clone_expert.py", 800)
+    assert ends["random"] > 30 and ends["greedy"] > 15

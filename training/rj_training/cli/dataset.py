@@ -1,0 +1,30 @@
+"""`rj dataset`: a bot's games, for offline learning."""
+
+from typing import Annotated
+
+import typer
+
+from rj_training.cli.options import BotName, Seed, count_option, open_bot
+
+
+def command(
+    bot: BotName,
+    dataset_id: Annotated[str, typer.Argument(metavar="ID", help="Such as rough-justice/expert-v0.")],
+    games: Annotated[int, count_option("How many games.")] = 1000,
+    opponent: Annotated[str, typer.Option(metavar="BOT", help="Who plays the other seat.")] = "expert",
+    dice: Annotated[str, typer.Option(metavar="N", help="Dice a side, or such as 10v12 or 4..12.")] = "12",
+    reward: Annotated[str, typer.Option(metavar="margin|dense|win", help="What the steps pay.")] = "margin",
+    seed: Seed = 0,
+) -> None:
+    """Write a bot's games as a Minari dataset."""
+    from rj_env.errors import InputError
+
+    try:
+        from rj_env.envs.minari import write_dataset
+    except ModuleNotFoundError as error:
+        raise InputError(str(error)) from None
+
+    dataset = write_dataset(open_bot(bot), dataset_id, games, opponent=opponent, dice=dice, reward=reward, seed=seed)
+    print(
+        f"Wrote {dataset.total_episodes:,} games of {dataset.total_steps:,} steps in all to {dataset.storage.data_path}"
+    )

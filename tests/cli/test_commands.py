@@ -103,3 +103,39 @@ def test_resuming_where_no_run_is_says_that_it_starts_one(rj, tmp_path):
     command = ["train", "td", "steps=64", "hidden=4", "curves.opponents=[]", "--out", tmp_path / "run", "--resume"]
     assert "starts from step 0" in rj(*command).err
     assert "starts from step 0" not in rj(*command).err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "train td --out {}/..",
+        "train td --out {} --resume",
+        "train {}/run.json --out new",
+        "eval {}",
+        "eval greedy --{}",
+        "plot {}",
+        "replay {}",
+        "solve --dice 1 {}",
+        "--{}",
+        "{}",
+    ],
+)
+def test_a_name_cannot_steer_the_terminal_from_an_error(rj, arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = "run\x1b]0;title\x07\x9b"
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "run.json").write_text("[")
+    ran = rj(*arguments.format(name).split())
+    assert ran.status == 2 and "title" in ran.err and (ran.out + ran.err).replace("\n", "").isprintable()
+
+
+def test_a_name_cannot_steer_the_terminal_from_a_result_or_a_warning(rj, tmp_path):
+    algorithm = "algorithm=tests.runs.players:idle"
+    ran = rj("train", "td", algorithm, "steps=1", "dice=2", "curves.opponents=", "--out", tmp_path / "\x1b]0;title")
+    assert r"\x1b]0;title" in ran.out and r"\x1b]0;title: The agent" in ran.err and "\x1b" not in ran.out + ran.err
+
+
+def test_the_light_install_says_what_to_install(tmp_path):
+    code = "import sys; sys.modules['pydantic'] = None; from rj_training.cli import main; main()"
+    ran = subprocess.run([sys.executable, "-c", code, "train", "td", "--out", tmp_path], capture_output=True, text=True)
+    assert ran.returncode == 2 and ran.stderr.startswith("Error: This needs pydantic, which the light install")

@@ -2,7 +2,7 @@ import pytest
 
 from rj_env import InputError
 from rj_training.algorithms import prepare
-from rj_training.runs import config
+from rj_training.runs import Settings, config
 
 CLEAN = """algorithm: ppo
 steps: 1000000
@@ -99,6 +99,86 @@ def test_a_bad_override_is_refused(settings, overrides, cause):
         settings(CLEAN, *overrides)
 
 
-@pytest.mark.parametrize("name", ["quickstart", "ppo", "dqn", "td", "expert", "exploiter"])
+@pytest.mark.parametrize("name", sorted(config.presets().keys() - {"baselines"}))
 def test_each_preset_is_valid(name):
     assert prepare(config.read(name))[0].steps > 10**5
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "remedy"),
+    [
+        ("hidden", "1,024", r"write 1024, or a list as \[1, 24\]"),
+        ("hidden", "512,1,536", "write 1536"),
+        ("hidden", "1,024,512", "write 1024"),
+        ("hidden", "[1,024]", "write 1024"),
+        ("hidden", "[256, 2,048]", "write 2048"),
+        ("hidden", "[1,536, 512]", "write 1536"),
+        ("hidden", "[2.000]", "2000 or 2"),
+        ("curves", "{games: 1,000, points: 2}", "write 1000"),
+        ("curves", "{games: 2,500}", "write 2500"),
+        ("steps", "500.000", "500000 or 500"),
+        ("steps", "1.500", "1500 or 1.5"),
+        ("steps", "1.000.000", "written like"),
+        ("steps", "1 000 000", "written like"),
+        ("seed", "1.000", "1000 or 1"),
+        ("learning_rate", "0,001", "written like 0.001"),
+    ],
+)
+def test_a_number_that_may_be_grouped_in_thousands_is_refused(settings, key, typed, remedy):
+    for content, overrides in ((f"{key}: {typed}", []), ("version: 1", [f"{key}={typed}"])):
+        with pytest.raises(InputError, match=remedy):
+            settings(content, *overrides)
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "meant"),
+    [
+        ("hidden", "64,128", [64, 128]),
+        ("hidden", "256,256,256", [256, 256, 256]),
+        ("hidden", "1,2,100", [1, 2, 100]),
+        ("hidden", "[8,128]", [8, 128]),
+        ("hidden", "1, 536", [1, 536]),
+        ("hidden", "[64,  # not 1,024\n 32]", [64, 32]),
+        ("steps", "500.0", 500),
+        ("steps", "1.500e6", 1_500_000),
+        ("gamma", "1.000", 1),
+        ("dice", "1.2e1", 12),
+        ("dice", "10V12", "10v12"),
+        ("dice", "4..12", "4..12"),
+        ("dice", "6v6", 6),
+    ],
+)
+def test_what_has_one_reading_is_read(settings, key, typed, meant):
+    assert getattr(settings(f"{key}: {typed}"), key) == getattr(settings("version: 1", f"{key}={typed}"), key) == meant
+
+
+def test_plain_integers_in_a_users_settings_lose_no_thousands():
+    class Own(Settings):
+        size: int = 1
+        sizes: tuple[int, ...] = ()
+        rate: float = 1
+
+    for values in ({"size": "500.000"}, {"sizes": ["1", "500.000"]}):
+        with pytest.raises(InputError, match="500000 or 500"):
+            config.validated(Own, values)
+    assert config.validated(Own, {"rate": "2.000"}).rate == 2
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "theirs", "hint"),
+    [
+        ("ppo", "n_steps", "'rollout_steps'"),
+        ("dqn", "n_steps", "'return_steps'"),
+        ("ppo", "num-envs", "'parallel_games'"),
+        ("ppo", "policy_kwargs.net_arch", "'hidden'"),
+        ("ppo", "clip_coef", "'clip_range'"),
+        ("td", "n_timesteps", "'steps'"),
+        ("td", "gae_lambda", "'trace'"),
+        ("dqn", "exploration_fraction", "'exploration_share'"),
+        ("dqn", "ent_coef", "no counterpart"),
+        ("ppo", "clip_range_vf", "no counterpart"),
+    ],
+)
+def test_another_librarys_key_points_to_the_one_that_this_algorithm_has(settings, algorithm, theirs, hint):
+    with pytest.raises(InputError, match=hint):
+        settings(f"algorithm: {algorithm}\n{theirs}: 8")

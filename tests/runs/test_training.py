@@ -157,6 +157,7 @@ def stateless(settings, state):
         yield Progress(steps, "random")
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot be kept")
 def test_a_users_mistake_is_named_and_does_not_block_the_folder(tmp_path):
     config = {"algorithm": f"{__name__}:counting", "steps": 20, "curves": {"opponents": []}}
     for override, kind, cause in [
@@ -182,6 +183,30 @@ def test_a_users_own_config_is_not_taken_for_a_run(tmp_path):
     with pytest.raises(InputError, match="holds other files"):
         train(tmp_path / "config.yaml", tmp_path, resume=True)
     assert (tmp_path / "config.yaml").read_text().endswith("mine")
+
+
+@pytest.mark.parametrize("record", ['{"version": 1}', "[]", "mine"])
+def test_a_users_own_run_json_is_not_taken_for_a_runs(record, tmp_path):
+    (tmp_path / "run.json").write_text(record)
+    with pytest.raises(InputError, match=r"run\.json"):
+        train(SMALL["td"], tmp_path)
+    assert (tmp_path / "run.json").read_text() == record
+
+
+def test_a_users_hidden_files_stay(tmp_path):
+    (tmp_path / ".notes.partial").write_text("mine")
+    (tmp_path / ".curves.json.0123abcd.partial").write_text("left by a kill")
+    train(SMALL["td"], tmp_path, ["steps=64"])
+    assert [path.name for path in tmp_path.glob(".*.partial")] == [".notes.partial"]
+
+
+@pytest.mark.parametrize("dice", ["2v3", "2..3"])
+@pytest.mark.parametrize("algorithm", SMALL)
+def test_a_run_takes_a_handicap_or_a_range(algorithm, dice, tmp_path):
+    train(SMALL[algorithm], tmp_path, [f"dice={dice}", "steps=64"])
+    train(tmp_path / "config.yaml", tmp_path, ["steps=128"], resume=True)
+    assert yaml.safe_load((tmp_path / "config.yaml").read_text())["dice"] == dice
+    assert read_curves(tmp_path)[-1]["steps"] >= 128
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):

@@ -51,6 +51,13 @@ def run(settings: Settings, algorithm: Algorithm, folder: RunFolder, *, resume: 
         try:
             torch.set_num_threads(settings.threads)
             return _Run(settings, folder, origin, checkpoint).finish(algorithm, signals, watch)
+        except RuntimeError as error:
+            if not (checkpoint and "loading state_dict" in str(error)):
+                raise
+            raise InputError(
+                f"The weights in {folder.checkpoint} do not fit the network that these settings make. Put config.yaml "
+                "and any code of your own back as they were, or give --out a new folder."
+            ) from error
         finally:
             torch.set_num_threads(threads)
 

@@ -1,0 +1,235 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+from rj_env import InputError
+from rj_env.bots import save_bot
+from rj_training.algorithms import find, prepare, train
+from rj_training.runs import RunWarning, config
+from rj_training.runs.checkpoint import read_checkpoint
+from rj_training.runs.curves import read_curves
+from rj_training.runs.folder import RunFolder
+from tests.runs.players import linear
+from tests.small_runs import SMALL, stop_at
+
+RELEASED = Path(__file__).parents[1] / "released" / "1.0.0"
+OWN = """
+from typing import ClassVar
+from rj_training import runs
+from tests.runs.players import linear
+
+class Settings(runs.Settings):
+    code_keys: ClassVar = ("part",)
+    part: str = "none"
+    {more}
+
+def train(settings, state):
+    steps = state["steps"] if state else 0
+    while True:
+        yield runs.Progress(steps, linear(-1), {{}}, lambda: {{"steps": steps, "network": {{}}}})
+        steps += 1
+"""
+RIVAL = "def play(observations, masks):\n    return masks.argmax(axis=1)\n"
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def stored(folder):
+    return yaml.safe_load((Path(folder) / "config.yaml").read_text())
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """Writes a module in the working folder, to be imported afresh as by a new process."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    names = set()
+
+    def write(name, text):
+        Path(f"{name}.py").write_text(text)
+        sys.path_importer_cache.pop(str(tmp_path), None)
+        sys.modules.pop(name, None)
+        names.add(name)
+
+    write("learner", OWN.format(more=""))
+    yield write
+    for name in names:
+        sys.modules.pop(name, None)
+
+
+def own(*overrides, steps=2, out="run", source=None):
+    source = source or {"algorithm": "learner:train", "dice": 2, "curves": {"opponents": [], "games": 4, "points": 1}}
+    train(source, out, [f"steps={steps}", *overrides], resume=True)
+    assert read_curves(out)[-1]["steps"] == steps
+
+
+@pytest.mark.parametrize("missing", [["config.yaml"], ["config.yaml", "checkpoint.pt"], ["run.json"]])
+def test_any_part_of_a_run_is_a_run(missing, tmp_path):
+    train(SMALL["td"], tmp_path, ["steps=64"])
+    for name in missing:
+        (tmp_path / name).unlink()
+    before = files(tmp_path)
+    for overrides, resume in (([], False), (["curves.opponents=gredy"], False), (["dice=2"], True)):
+        with pytest.raises(InputError):
+            train(SMALL["td"], tmp_path, overrides, resume=resume)
+        assert files(tmp_path) == before
+
+
+def test_the_checkpoint_knows_its_settings(tmp_path):
+    train(SMALL["td"], tmp_path, ["steps=64"])
+    path = tmp_path / "config.yaml"
+    path.write_text(path.read_text().replace("games: 8", "games: 6"))
+    with pytest.raises(InputError, match=r"curves.games \(8 then, 6 now\)"):
+        train(path, tmp_path, resume=True)
+    path.unlink()
+    train(SMALL["td"], tmp_path, resume=True)
+    assert stored(tmp_path)["curves"]["games"] == 8
+
+
+def test_a_first_release_run_is_held_to_its_bots_notes_and_its_weights(tmp_path):
+    run = shutil.copytree(RELEASED / "runs" / "td", tmp_path / "run")
+    path = run / "config.yaml"
+    path.write_text(path.read_text().replace("dice: 3", "dice: 4"))
+    with pytest.raises(InputError, match=r"dice \(3 then, 4 now\)"):
+        train(path, run, resume=True)
+    path.write_text(path.read_text().replace("dice: 4", "dice: 3").replace("- 2", "- 5"))
+    with pytest.raises(InputError, match="do not fit the network"):
+        train(path, run, resume=True)
+    path.unlink()
+    with pytest.raises(InputError, match="Put it back"):
+        train(SMALL["td"], run, resume=True)
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "td"])
+def test_a_first_release_run_resumes_by_its_presets_name_twice(algorithm, tmp_path):
+    run = shutil.copytree(RELEASED / "runs" / algorithm, tmp_path / "run")
+    then, kind = config.flat(stored(run)), find({"algorithm": algorithm})[1]
+    assert config.is_stored(kind, stored(run))  # or a key that came later is missing from first_defaults
+    typed = [f"{key}={json.dumps(value) if isinstance(value, list) else value}" for key, value in then.items()]
+    with pytest.raises(KeyboardInterrupt):
+        train(algorithm, run, typed, resume=True, watch=stop_at(256))
+    train(algorithm, run, typed, resume=True)
+    assert {key: value for key, value in (dict(kind.first_defaults) | then).items() if value is not None} == (
+        config.flat(stored(run))
+    )
+
+
+@pytest.mark.filterwarnings("ignore:The code of")
+def test_later_keys_and_defaults_leave_a_stored_run_as_it_was(module, tmp_path, monkeypatch):
+    def preset(text):
+        Path("preset.yaml").write_text(
+            f"algorithm: learner:train\ndice: 2\ncurves: {{opponents: [], games: 4}}\n{text}"
+        )
+
+    monkeypatch.setattr(config, "presets", lambda: {"shipped": tmp_path / "preset.yaml"})
+    preset("")
+    module("learner", OWN.format(more="rate: float = 1"))
+    own("rate=3", source="shipped")
+    shutil.copy("run/config.yaml", "copy.yaml")
+
+    preset("new: from_the_preset")
+    later = "rate: float = 2; new: str = 'later'; first_defaults: ClassVar = {'rate': 1, 'new': 'first'}"
+    module("learner", OWN.format(more=later))
+    for steps in (3, 4):
+        own(source="shipped", steps=steps)
+        assert (stored("run")["rate"], stored("run")["new"]) == (3, "first")
+    with pytest.raises(InputError, match=r"new \(first then, later now\)"):
+        own("new=later", source="shipped", steps=5)
+    own(source="copy.yaml", out="again")
+    own(source="shipped", out="fresh")
+    assert [(stored(out)["rate"], stored(out)["new"]) for out in ("again", "fresh")] == [
+        (3, "first"),
+        (2, "from_the_preset"),
+    ]
+    assert prepare({"algorithm": "learner:train"}, stored={"rate": 3})[0].new == "first"
+
+
+@pytest.mark.parametrize("name", ["rival", "rival@sample", "greedy+rival@sample", "rival/bot.safetensors", "loads:bot"])
+def test_another_bot_under_the_same_name_is_refused(name, module):
+    def replace(bias):
+        save_bot(linear(bias), "rival/bot.safetensors")
+        module("loads", "from rj_env import load_bot\nbot = load_bot('rival')")
+
+    Path("rival").mkdir()
+    replace(-1)
+    own(f"curves.opponents={name}")
+    replace(-2)
+    with pytest.raises(InputError, match=r"not what it was .* in curves\.opponents"):
+        own(f"curves.opponents={name}", steps=3)
+    replace(-1)
+    own(f"curves.opponents={name}", steps=3)
+
+
+def test_resuming_from_another_folder_meets_the_same_onnx_bot_or_none(tmp_path, monkeypatch):
+    def attempt(folder, bot, steps):
+        (tmp_path / folder).mkdir()
+        monkeypatch.chdir(tmp_path / folder)
+        shutil.copy(RELEASED / bot, "rival.onnx")
+        train(SMALL["ppo"], tmp_path / "run", ["curves.opponents=rival.onnx", f"steps={steps}"], resume=True)
+
+    attempt("first", "policy.onnx", 64)
+    with pytest.raises(InputError, match=r"rival\.onnx in curves\.opponents"):
+        attempt("other", "value.onnx", 128)
+    attempt("same", "policy.onnx", 128)
+
+
+@pytest.mark.parametrize("key", ["curves.opponents", "part"])
+def test_changed_code_is_refused_but_a_comment_is_no_change(key, module):
+    module("rules_of_thumb", RIVAL)
+    module("rival", "from rules_of_thumb import play")
+    own(f"{key}=rival:play")
+    module("rules_of_thumb", "# The first legal move.\n" + RIVAL)
+    own(f"{key}=rival:play", steps=3)
+    module("rules_of_thumb", RIVAL.replace("masks.", "(masks * range(48))."))
+    with pytest.raises(InputError, match=f"rival:play in {key}"):
+        own(f"{key}=rival:play", steps=4)
+
+
+def test_a_mended_algorithm_resumes_with_a_warning_and_a_record(module):
+    own()
+    module("learner", OWN.format(more="pass"))
+    with pytest.warns(RunWarning, match="code of learner:train has changed since step 2"):
+        own(steps=3)
+    assert len({start["code"] for start in json.loads(Path("run/run.json").read_text())["starts"]}) == 2
+
+
+def test_a_run_killed_before_its_first_checkpoint_starts_over(tmp_path, monkeypatch):
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(torch, "save", killed)
+        train(SMALL["td"], tmp_path)
+    train(SMALL["td"], tmp_path, resume=True)
+    assert len(read_curves(tmp_path)) == 4
+
+
+def test_a_checkpoint_of_weights_alone_is_read_but_not_resumed(module):
+    own()
+    RunFolder("run").keep_only_weights()
+    assert read_checkpoint("run")["state"] == {"network": {}}
+    with pytest.raises(InputError, match="start_from=run"):
+        own(steps=3)
+
+
+def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path):
+    whole = {"version": 1, "steps": 0, "seconds": 0.0, "curves": [], "state": {}}
+    for folder, cause in ((tmp_path / "absent", "not a folder"), (tmp_path, r"has no checkpoint\.pt")):
+        with pytest.raises(InputError, match=cause):
+            read_checkpoint(folder)
+    for content, cause in [
+        (whole | {"version": 2}, "newer"),
+        (whole | {"state": Path()}, "not a checkpoint"),
+        ({"version": 1}, "not a checkpoint"),
+    ]:
+        torch.save(content, tmp_path / "checkpoint.pt")
+        with pytest.raises(InputError, match=cause):
+            read_checkpoint(tmp_path)

@@ -18,7 +18,10 @@ from typer.core import TyperGroup
 from rj_training.install import LightInstallError, needs_everything
 from rj_training.text import printable
 
-VERBS = ("train", "eval", "tournament", "benchmark", "plot", "solve", "analyse", "replay", "play", "export", "odds")
+VERBS = (
+    *("train", "eval", "tournament", "benchmark", "plot"),
+    *("solve", "analyse", "replay", "play", "export", "dataset", "odds"),
+)
 
 
 class _Verbs(TyperGroup):

@@ -11,15 +11,17 @@ from rj_env.game import Position
 from rj_env.game.rules import Bytes
 
 MOST = 16  # a notebook draws whatever state a cell ends with, and that may be thousands of games
+_GAP = 12
 
 
 def svg(positions: Bytes, scale: float) -> str:
     """The first `MOST` positions, in a grid."""
     shown = positions[:MOST]
     across = math.ceil(math.sqrt(len(shown))) or 1
-    width, height = across * WIDTH, math.ceil(len(shown) / across) * HEIGHT
+    right, down = WIDTH + _GAP, HEIGHT + _GAP
+    width, height = across * right, math.ceil(len(shown) / across) * down
     images = [
-        f'<image x="{index % across * WIDTH}" y="{index // across * HEIGHT}" width="{WIDTH}" height="{HEIGHT}" '
+        f'<image x="{index % across * right}" y="{index // across * down}" width="{WIDTH}" height="{HEIGHT}" '
         f'href="data:image/png;base64,{_png(Position(position))}"/>'
         for index, position in enumerate(shown)
     ]

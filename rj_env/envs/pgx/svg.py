@@ -1,13 +1,10 @@
 """Pictures of positions as one SVG, which is how Pgx shows a state."""
 
 import base64
-import io
 import math
 
-from PIL import Image
-
-from rj_env.envs.picture import HEIGHT, WIDTH, picture
 from rj_env.game import Position
+from rj_env.game.picture import HEIGHT, WIDTH, png
 from rj_env.game.rules import Bytes
 
 MOST = 16  # a notebook draws whatever state a cell ends with, and that may be thousands of games
@@ -22,16 +19,10 @@ def svg(positions: Bytes, scale: float) -> str:
     width, height = across * right, math.ceil(len(shown) / across) * down
     images = [
         f'<image x="{index % across * right}" y="{index // across * down}" width="{WIDTH}" height="{HEIGHT}" '
-        f'href="data:image/png;base64,{_png(Position(position))}"/>'
+        f'href="data:image/png;base64,{base64.b64encode(png(Position(position))).decode()}"/>'
         for index, position in enumerate(shown)
     ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale:g}" height="{height * scale:g}" '
         f'viewBox="0 0 {width} {height}">{"".join(images)}</svg>'
     )
-
-
-def _png(position: Position) -> str:
-    data = io.BytesIO()
-    Image.fromarray(picture(position)).save(data, "png")
-    return base64.b64encode(data.getvalue()).decode()

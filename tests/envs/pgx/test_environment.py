@@ -15,8 +15,8 @@ from scipy import stats
 from rj_env import InputError, Position
 from rj_env.envs import TwoSeatBatch
 from rj_env.envs.pgx import RoughJustice
-from rj_env.envs.picture import picture
 from rj_env.game import arrays
+from rj_env.game.picture import picture
 from tests.positions import EMPTY_BOARD, EXAMPLE, ROLLS, any_legal
 
 pytestmark = pytest.mark.slow

@@ -86,10 +86,12 @@ class Batch:
         self.ready = False  # until the first reset, and after a step that failed half-way
         self.seeded = self._direct = False
         self._action, self._results = np.zeros(1, np.int64), np.zeros((3, 1), np.int16)
+        self._no_actions = np.zeros(self.count, np.int64)
         self._observations = Recycler(self.count * observation.SIZE)
 
         self._seat = one_of("seat", seat, stepping.SEATS)
-        self._dice = starts.dice_for(self._seat, dice)
+        self.games["dice"] = self._dice = starts.dice_for(self._seat, dice)
+        self._other_dice = False  # until a game is given others, a reset need not spend time on putting these back
         setup = self.setup[0]
         setup["seat"] = stepping.SEATS.index(self._seat)
         setup["max_rolls"] = checked_max_rolls(max_rolls)
@@ -105,11 +107,14 @@ class Batch:
         """
         chosen = slice(None) if only is None or not self.ready else only
         given, positions = starts.positions(position, self.count, chosen)
-        deals = starts.deals(dice, self.count, self._seat, self._dice)
+        self._other_dice |= dice is not None
+        deals = starts.deals(dice, self.count, self._seat, self._dice) if self._other_dice else None
         if seed is not None or not self.seeded:
             self.seed(secrets.randbits(64) if seed is None else seed, chosen)
         games = self.games
-        games["dice"][chosen], games["phase"][chosen] = deals[chosen], stepping.TO_DEAL
+        games["phase"][chosen] = stepping.TO_DEAL
+        if deals is not None:
+            games["dice"][chosen] = deals[chosen]
         if len(given):
             games["position"][given], games["phase"][given] = positions, stepping.TO_BEGIN
         if self.time_limit:
@@ -145,7 +150,7 @@ class Batch:
             raise saving.refusal("its games have opponents")
         if self.time_limit:
             self.time_limit.steps[:] = steps
-        self.games, self.seeded = games, True
+        self.games, self.seeded, self._other_dice = games, True, True
         return self._look_afresh()
 
     def step(self, actions: ArrayLike) -> Outputs:
@@ -179,7 +184,7 @@ class Batch:
     def masks(self) -> Flags:
         """The current masks, bool [n, 48]."""
         self.check_ready()
-        return self._run(LOOK, np.zeros(self.count, np.int64))[1].view(np.bool_).reshape(-1, ACTIONS)
+        return self._run(LOOK, self._no_actions)[1].view(np.bool_).reshape(-1, ACTIONS)
 
     def positions(self) -> Bytes:
         """The current positions, [n, 32]."""
@@ -199,10 +204,9 @@ class Batch:
 
     def _look_afresh(self) -> Outputs:
         self.ready = self._direct = False  # if this fails, the next step must notice
-        outputs = self._run(LOOK, np.zeros(self.count, np.int64))
-        self._direct = not (self.raises or self.time_limit) and (
-            self.opponents is None or self.opponents.in_compiled_code
-        )
+        outputs = self._run(LOOK, self._no_actions)
+        needs_python = self.raises or self.time_limit or (self.opponents and not self.opponents.in_compiled_code)
+        self._direct = not needs_python
         return outputs
 
     def _run(self, call: int, actions: Ints) -> Outputs:

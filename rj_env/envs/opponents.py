@@ -56,6 +56,8 @@ class Seating:
         return actions
 
     def record(self, games: stepping.Records, results: Results) -> None:
+        if not self.members:
+            return
         if self._adaptive:
             ended = np.flatnonzero(results[stepping.ENDING])
             numbers, margins = games["final_opponent"][ended], results[stepping.MARGIN, ended]

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rj_env.engine.batch import Batch
+from rj_env.engine.batch import Batch, Outputs
+from rj_env.engine.starts import Deals, Starts
 from rj_env.errors import InputError, checked_seed, quoted
+from rj_env.game.arrays import Flags
 
 
 class Seeded:
@@ -38,10 +40,10 @@ class Seeded:
         self._batch.seed(generator.integers(2**63))
         self._np_random, self._np_random_seed = generator, -1
 
-    def _reset_batch(self, seed: Any, **options: Any) -> Any:
+    def _reset_batch(self, seed: Any, position: Starts, only: Flags | None, dice: Deals) -> Outputs:
         """`Batch.reset`, with a seed that can be told afterwards."""
         unseeded = seed is None and not self._batch.seeded
-        outputs = self._batch.reset(self.np_random_seed if unseeded else seed, **options)
+        outputs = self._batch.reset(self.np_random_seed if unseeded else seed, position, only, dice)
         if seed is not None:
             self._note_seed(seed)
         return outputs

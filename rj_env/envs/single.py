@@ -69,7 +69,7 @@ class RoughJusticeEnv(Seeded, gymnasium.Env[Floats, SupportsIndex]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         position, dice = read_options(options, "position", "dice")
         seed = None if seed is None else checked_seed(seed)
-        observed, mask, _ = self._reset_batch(seed, position=position, dice=dice)
+        observed, mask, _ = self._reset_batch(seed, position, None, dice)
         self._playing = True
         if self.render_mode == "human":
             self.render()

@@ -83,7 +83,7 @@ class RoughJusticeVectorEnv(Seeded, VectorEnv):
         position, dice, only = read_options(options, "position", "dice", "reset_mask")
         if only is not None and (getattr(only, "dtype", None) != np.bool_ or only.shape != (self.num_envs,)):
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
-        observations, masks, _ = self._reset_batch(seed, position=position, only=only, dice=dice)
+        observations, masks, _ = self._reset_batch(seed, position, only, dice)
         return observations.reshape(self.num_envs, -1), self._info(masks)
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:

@@ -47,7 +47,7 @@ def positions(starts: Starts, count: int, chosen: Flags | slice) -> tuple[Ints, 
         _check_length("position", starts, count)
         listed = {index: starts[index] for index in given.tolist() if starts[index] is not None}  # type: ignore[index]
         given = np.array(list(listed), np.int64)
-        rows = arrays.pack(Position(each) if isinstance(each, np.ndarray) else each for each in listed.values())  # type: ignore[misc]
+        rows = arrays.pack(Position(each) if isinstance(each, np.ndarray) else each for each in listed.values())
     else:
         rows = np.tile(as_position(starts).array, (len(given), 1))  # type: ignore[arg-type]
     for row in rows[arrays.is_over(rows)][:1]:

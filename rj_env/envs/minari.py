@@ -59,7 +59,7 @@ def write_dataset(
         raise InputError(f"The dataset {dataset_id} exists already, in {folder}. Give the id another version.")
 
     player, other = load_bot(bot), load_bot(opponent)
-    options = {"dice": Dice.read(dice).written, "reward": reward}
+    options: dict[str, Any] = {"dice": Dice.read(dice).written, "reward": reward}
     named = isinstance(opponent, str)
     env = gymnasium.make("rj_env/RoughJustice-v0", opponent=opponent if named else other, **options)
     episodes = (
@@ -72,7 +72,7 @@ def write_dataset(
             warnings.filterwarnings("ignore", r".* is (set to )?None", module="minari")  # no author, no link, ...
             return minari.create_dataset_from_buffers(
                 dataset_id,
-                episodes,  # type: ignore[arg-type]  # it only iterates, so they need not all be in memory
+                episodes,  # it only iterates, so they need not all be in memory
                 env if named else None,
                 observation_space=env.observation_space,
                 action_space=env.action_space,

@@ -59,3 +59,13 @@ def test_a_clone_of_expert_beats_random_and_greedy(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     ends = lower_ends(sys.executable, "clone_expert.py", 800)
     assert ends["random"] > 30 and ends["greedy"] > 15
+
+
+def test_the_python_in_the_docs_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text(encoding="utf-8"), re.DOTALL)
+    for block in blocks:
+        exec(block, {})
+        assert capsys.readouterr().out
+    assert blocks

@@ -1,0 +1,96 @@
+import importlib
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from rj_env import InputError, load_bot
+from rj_env.envs.wrappers import SameInfoKeys
+from tests.positions import always_roll, first_legal
+
+ID = "rj_env/RoughJustice-v0"
+slow = pytest.mark.slow
+
+
+@pytest.fixture
+def minari(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    return importlib.import_module("minari")
+
+
+@pytest.fixture
+def ours(minari):
+    return importlib.import_module("rj_env.envs.minari")
+
+
+def test_without_the_extra_the_command_says_what_to_install(rj, monkeypatch):
+    monkeypatch.setitem(sys.modules, "minari", None)
+    monkeypatch.delitem(sys.modules, "rj_env.envs.minari", raising=False)
+    ran = rj("dataset", "expert", "games-v0")
+    assert ran.status == 2 and 'pip install ".[minari]"' in ran.err
+
+
+@slow
+def test_the_command_writes_the_bots_games_as_the_recovered_environment_plays_them(rj, minari, ours, monkeypatch):
+    monkeypatch.setattr(ours, "_AT_ONCE", 4)
+    options = "--games", 10, "--opponent", "greedy", "--dice", "5v7", "--reward", "dense", "--seed", 3
+    assert rj("dataset", "expert", "rough-justice/expert-v0", *options).out.startswith("Wrote 10 games")
+    dataset, expert = minari.load_dataset("rough-justice/expert-v0"), load_bot("expert")
+    env = dataset.recover_environment()
+    assert [each["seed"] for each in dataset.storage.get_episode_metadata(range(10))] == list(range(3, 13))
+    for episode in dataset:
+        observed, info = env.reset(seed=3 + int(episode.id))
+        seen, results = [(observed, info["action_mask"])], []
+        for action in episode.actions:
+            assert action == expert.choose(env.unwrapped.position)
+            observed, *result, info = env.step(action)
+            seen.append((observed, info["action_mask"]))
+            results.append(tuple(result))
+        np.testing.assert_equal(list(zip(episode.observations, episode.infos["action_mask"], strict=True)), seen)
+        assert list(zip(episode.rewards, episode.terminations, episode.truncations, strict=True)) == results
+        assert episode.terminations[-1] and episode.rewards.sum() == info["margin"]
+
+
+@slow
+@pytest.mark.filterwarnings("error")
+def test_functions_can_play_and_endless_rolling_is_a_truncation(minari, ours):
+    ours.write_dataset(always_roll, "rolls-v0", 2, opponent=always_roll)
+    for episode in minari.load_dataset("rolls-v0"):
+        assert len(episode) == 100 and episode.truncations[-1] and not episode.terminations.any()
+
+
+@slow
+def test_a_longer_dataset_of_a_random_bot_begins_with_the_same_games(ours):
+    short, long = (ours.write_dataset("random", f"random-v{games}", games, opponent="random") for games in (3, 6))
+    np.testing.assert_equal([each.actions for each in short], [each.actions for each in long][:3])
+
+
+@slow
+def test_no_dataset_is_replaced_or_left_half_written(minari, ours):
+    ours.write_dataset("greedy", "kept-v0", 2)
+    for bot, name, message in [
+        ("random", "kept-v0", "exists already"),
+        ("random", "no-version", "id looks like"),
+        ("random", "../outside-v0", "id looks like"),
+        (lambda observations, masks: masks.argmin(axis=1), "cheat-v0", "illegal"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ours.write_dataset(bot, name, 3)
+    assert list(minari.list_local_datasets()) == ["kept-v0"] and len(minari.load_dataset("kept-v0")) == 2
+
+
+@slow
+@pytest.mark.filterwarnings("ignore:.*is set to None")
+def test_minaris_collector_records_infos_behind_the_wrapper(minari):
+    env = minari.DataCollector(SameInfoKeys(gym.make(ID, dice=3)), record_infos=True)
+    for seed in range(3):
+        (_, info), over = env.reset(seed=seed), False
+        while not over:
+            _, _, over, _, info = env.step(first_legal(None, info["action_mask"][None])[0] if seed else 12)
+    env.create_dataset("collected-v0")
+    episodes = list(minari.load_dataset("collected-v0"))
+    for episode in episodes:
+        assert episode.infos["action_mask"].shape == (len(episode) + 1, 48)
+        assert episode.infos["margin"].tolist() == [0, *episode.rewards]
+    assert [episode.infos["illegal_action"].any() for episode in episodes] == [True, False, False]

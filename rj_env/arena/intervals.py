@@ -19,15 +19,15 @@ def student(samples: ArrayLike, least: float = -np.inf, most: float = np.inf) ->
     return mean, max(mean - half, least), min(mean + half, most)
 
 
-def may_be_too_narrow(points: NDArray[np.float64]) -> bool:
+def may_be_too_narrow(points: NDArray[np.float64], blunder: float = BLUNDER) -> bool:
     """Whether the mean of these samples, which are in points, may hang on events too rare to have been seen enough.
 
-    Either a few samples on one side make up the spread, or all of it together is less than one blunder, so that
+    Either a few samples on one side make up the spread, or all of it together is less than one `blunder`, so that
     a single one that did not happen to occur would move the mean by half of the interval's reach.
     """
     count, deviations = len(points), points - points.mean()
     spread = float(np.linalg.norm(deviations))
-    if spread < np.clip(count**0.5, BLUNDER / 2, BLUNDER):  # with few samples, Student's factor makes up for some
+    if spread < np.clip(count**0.5, BLUNDER / 2, blunder):  # with few samples, Student's factor makes up for some
         return count > 1
     skew_of_mean = abs(float((deviations**3).sum())) / spread**3
     return skew_of_mean > max(_SKEW_OF_MEAN, _SKEW / count**0.5)

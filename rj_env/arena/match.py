@@ -1,22 +1,27 @@
 """A match between two bots, and what it shows."""
 
 import contextlib
+import functools
 import io
 import math
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.arena import intervals, records
+from rj_env.arena.display import Page, Shown, Table, dice_in_words, interval
 from rj_env.arena.luck import Samples, factors, luck_of
-from rj_env.arena.pairs import DEFAULT_GAMES, MAX_MATCH_GAMES, OnProgress, pairs_for, play_pairs
-from rj_env.bots import Bot, BotLike, load_bot
+from rj_env.arena.pairs import DEFAULT_GAMES, MAX_MATCH_GAMES, Games, examine_pairs, pairs_for
+from rj_env.arena.workers import OnProgress, Workers, hired
+from rj_env.bots import BotLike, load_bot
+from rj_env.bots.ladder import RUNGS
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
 from rj_env.errors import InputError, checked_seed, real_number
-from rj_env.files import PathLike, replacing
+from rj_env.files import PathLike
 from rj_env.game.chance import derived_seed
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import DEFAULT_DICE, MAX_MARGIN
@@ -30,7 +35,7 @@ _PILOT_PAIRS = 300
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(Shown):
     """Everything is from the first bot's side. Intervals are 95%, and a pair of games is one sample."""
 
     bot: str
@@ -66,6 +71,19 @@ class Match:
         ) + (f", {self.truncated:,} of them truncated" if self.truncated else "")
         return f"{figures}. {self.caution}" if self.caution else figures
 
+    def page(self) -> Page:
+        return [f"{self.bot}, {dice_in_words(self.dice)}, seed {self.seed}", *matches_page([self])]
+
+
+class _Sheet(NamedTuple):
+    """What is kept of some games."""
+
+    margins: NDArray[np.int64]
+    luck: Samples
+    truncated: int
+    lines: bytes
+    examined: Any
+
 
 def play_match(
     bot: BotLike,
@@ -79,39 +97,68 @@ def play_match(
     max_rolls: int = DEFAULT_MAX_ROLLS,
     save: PathLike | IO[bytes] | None = None,
     progress: OnProgress | None = None,
+    workers: int | Workers = 1,
 ) -> Match:
     """Play each opening from both seats: `games` in all (2,000 by default; an odd number is rounded up).
 
-    With `precision` instead, a pilot on other dice fixes beforehand how many games give an interval of ± that many
-    points, so nothing stops on a good-looking result. `save` takes the games as JSON Lines.
+    `dice` is a number, a range such as "4..12", or a handicap such as "10v12", in which `bot` has the 10.
+    With `precision` instead of `games`, a pilot on other dice fixes beforehand how many games give an interval of ±
+    that many points, so nothing stops on a good-looking result. `save` takes the games as JSON Lines. `workers`
+    processes share the games, and the result is the same for any number.
     """
-    first = load_bot(bot, seed)
-    second = first if isinstance(bot, Bot | str) and bot == opponent else load_bot(opponent, seed)
+    options: dict[str, Any] = {"remove_luck": remove_luck, "precision": precision, "max_rolls": max_rolls}
+    return examined_match(
+        bot, opponent, games, dice, seed, None, save=save, progress=progress, workers=workers, **options
+    )[0]
+
+
+def examined_match(
+    bot: BotLike,
+    opponent: BotLike,
+    games: int | None,
+    dice: DiceLike,
+    seed: int,
+    examine: Callable[[Games], Any] | None,
+    *,
+    remove_luck: bool = True,
+    precision: float | None = None,
+    max_rolls: int = DEFAULT_MAX_ROLLS,
+    save: PathLike | IO[bytes] | None = None,
+    progress: OnProgress | None = None,
+    workers: int | Workers = 1,
+) -> tuple[Match, list[Any]]:
+    """`play_match`, and what `examine` makes of each batch of its games."""
+    first, second = load_bot(bot, seed), load_bot(opponent, seed)
     dice, seed, max_rolls = Dice.read(dice).written, checked_seed(seed), checked_max_rolls(max_rolls)
     if precision is not None and games is not None:
         raise InputError("Give either games or precision, not both.")
     if isinstance(save, io.TextIOBase):
         raise InputError('save takes a path, or a file that was opened with "wb".')
     with contextlib.ExitStack() as stack:
-        file = stack.enter_context(replacing(save)) if isinstance(save, str | os.PathLike) else save
+        file = stack.enter_context(records.writing(save)) if isinstance(save, str | os.PathLike) else save
+        crew = stack.enter_context(hired(workers))
         if precision is None:
             pairs = pairs_for(DEFAULT_GAMES if games is None else games)
         else:
-            pairs = _pairs_needed(first, second, dice, seed, precision, remove_luck, max_rolls)
-        margins, luck, truncated = [], [], 0
-        for played in play_pairs(first, second, pairs, dice, seed, max_rolls, progress):
-            margins.append(played.margins)
-            luck.append(luck_of(played) if remove_luck else np.zeros(len(played.margins)))
-            truncated += int(played.truncated.sum())
+            precision = real_number("precision", precision, 0.001, MAX_MARGIN)
+            options: dict[str, Any] = {"remove_luck": remove_luck, "max_rolls": max_rolls, "workers": crew}
+            pilot = play_match(first, second, 2 * _PILOT_PAIRS, dice, derived_seed(seed, 2), **options)
+            pairs = _pairs_needed(pilot, precision)
+        note = functools.partial(_sheet, (first.name, second.name) if file else None, remove_luck, examine)
+        sheets = []
+        for sheet in examine_pairs(note, first, second, pairs, dice, seed, max_rolls, crew, progress):
             if file:
-                file.writelines(records.lines(played, first.name, second.name))
+                file.write(sheet.lines)
+            sheets.append(sheet._replace(lines=b""))
 
+    margins, luck, truncated, _, examined = zip(*sheets, strict=True)
     finals, pair_luck = np.concatenate(margins).reshape(-1, 2), np.concatenate(luck).reshape(-1, 2).mean(axis=1)
     plain = finals.mean(axis=1)
     factor = factors(plain, pair_luck) * remove_luck
     samples = plain - factor * pair_luck
-    symmetric = first is second and not Dice.read(dice).is_handicap  # rare events then fall evenly on both sides
-    return Match(
+    itself = bot is opponent or (first.name == second.name and first.name in RUNGS)
+    symmetric = itself and not Dice.read(dice).is_handicap  # rare events then fall evenly on both sides
+    match = Match(
         first.name,
         second.name,
         finals.size,
@@ -122,21 +169,53 @@ def play_match(
         *intervals.student(plain, -MAX_MARGIN, MAX_MARGIN),
         *intervals.share_in_pairs(finals > 0),
         draws=int((finals == 0).sum()),
-        truncated=truncated,
+        truncated=sum(truncated),
         luck_factor=float(factor.mean()),
         caution=CAUTION if not symmetric and intervals.may_be_too_narrow(samples) else None,
         samples=samples,
         final_margins=finals,
     )
+    return match, list(examined)
 
 
-def _pairs_needed(
-    first: Bot, second: Bot, dice: DiceLike, seed: int, precision: float, luck: bool, max_rolls: int
-) -> int:
-    precision = real_number("precision", precision, 0.001, MAX_MARGIN)
-    pilot = play_match(
-        first, second, 2 * _PILOT_PAIRS, dice, derived_seed(seed, 2), remove_luck=luck, max_rolls=max_rolls
-    )
+def matches_page(matches: Sequence[Match]) -> Page:
+    """One bot's matches, a row for each opponent."""
+    margin, wins = ["margin", "95% interval", "plain margin"], ["wins", "95% interval", "draws", "truncated"]
+    rows = [
+        [
+            match.opponent,
+            f"{match.games:,}",
+            f"{match.margin:+.2f}",
+            interval(match.low, match.high, caution=match.caution),
+            # The farther end, since an interval that meets the widest possible margin is lopsided.
+            f"{match.plain_margin:+.2f} ± "
+            f"{max(match.plain_high - match.plain_margin, match.plain_margin - match.plain_low):.2f}",
+            f"{match.win_rate:.1%}",
+            interval(match.win_low, match.win_high, ".1%"),
+            f"{match.draws:,}",
+            f"{match.truncated:,}",
+        ]
+        for match in matches
+    ]
+    page: Page = [Table(["opponent", "games", *margin, *wins], rows)]
+    if any(match.caution for match in matches):
+        page.append(f"* {CAUTION}")
+    if any(match.luck_factor for match in matches):
+        page.append(
+            "The margin is in points a game, with the luck of the rolls taken out. The plain margin leaves it in."
+        )
+    return page
+
+
+def _sheet(
+    names: tuple[str, str] | None, remove_luck: bool, examine: Callable[[Games], Any] | None, games: Games
+) -> _Sheet:
+    luck = luck_of(games) if remove_luck else np.zeros(len(games.margins))
+    lines = b"".join(records.lines(games, *names)) if names else b""
+    return _Sheet(games.margins, luck, int(games.truncated.sum()), lines, examine and examine(games))
+
+
+def _pairs_needed(pilot: Match, precision: float) -> int:
     squares = (pilot.samples - pilot.margin) ** 2
     variance = squares.mean() + 3 * squares.std() / _PILOT_PAIRS**0.5  # on the safe side of the pilot's own error
     if pilot.caution:  # what the pilot never saw may still happen about three times in as many pairs

@@ -1,22 +1,34 @@
 """Plays pairs of games between two bots: the same opening from both seats, and then each game's own dice."""
 
+import functools
+import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from rj_env.bots import Bot
+from rj_env.arena.steadiness import steady_answers
+from rj_env.arena.workers import OnProgress, Result, Workers
+from rj_env.bots import Bot, load_bot
+from rj_env.bots.bot import Chances
 from rj_env.errors import whole_number
 from rj_env.game import arrays, chance
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import FACES, FIRST_ROLL, MOVER, Bytes
 
-OnProgress = Callable[[float], None]  # is told the share of the work that is done
-
 DEFAULT_GAMES = 2000
 MAX_MATCH_GAMES = 8_000_000
-_AT_ONCE = 2048  # games
+_AT_ONCE = 1024  # pairs
+_DEALS_A_WORKER = 4  # so that all finish at about the same time
+
+
+class Deal(NamedTuple):
+    """Some pairs of games before their first move. Each game has its own stream, so any split plays the same."""
+
+    openings: Bytes  # [pairs, 32]
+    streams: chance.Stream  # [2 × pairs, 1]
+    is_handicap: bool
 
 
 class Moves(NamedTuple):
@@ -45,33 +57,70 @@ def pairs_for(games: object) -> int:
 
 
 def play_pairs(
+    first: Bot, second: Bot, pairs: int, dice: DiceLike, seed: int, max_rolls: int, progress: OnProgress | None = None
+) -> Iterator[Games]:
+    """The games, some thousands at a time. A longer match on the same seed begins with the same games."""
+    done = 0
+    for deal in _deals(pairs, dice, seed, _AT_ONCE):
+
+        def report(share: float, done: int = done, count: int = len(deal.openings)) -> None:
+            if progress:
+                progress((done + share * count) / pairs)
+
+        yield _play(first, second, max_rolls, deal, report)
+        done += len(deal.openings)
+
+
+def examine_pairs(
+    examine: Callable[[Games], Result],
     first: Bot,
     second: Bot,
     pairs: int,
-    dice: Dice | DiceLike,
+    dice: DiceLike,
     seed: int,
     max_rolls: int,
+    workers: Workers,
     progress: OnProgress | None = None,
-) -> Iterator[Games]:
-    """The games, some thousands at a time. A longer match on the same seed begins with the same games."""
-    dice = Dice.read(dice)
-    openings = arrays.openings(pairs, dice.written, chance.derived_seed(seed, 0))
-    streams = chance.streams(chance.derived_seed(seed, 1), 2 * pairs)
-    for start in range(0, 2 * pairs, _AT_ONCE):
-        positions = np.repeat(openings[start // 2 : (start + _AT_ONCE) // 2], 2, axis=0)
-        if dice.is_handicap:  # the first bot keeps White's dice, and only the starter changes
-            positions[:, MOVER] = np.arange(len(positions)) & 1
-
-        def report(share: float, start: int = start, count: int = len(positions)) -> None:
-            if progress:
-                progress((start + share * count) / (2 * pairs))
-
-        yield _play(first, second, positions, streams[start : start + _AT_ONCE], max_rolls, report)
+) -> Iterator[Result]:
+    """What `examine` makes of the games of `play_pairs`, in order, with both jobs shared among the workers."""
+    if workers.count == 1 or pairs == 1 or not _can_share([first, second], pairs, dice, workers):
+        return map(examine, play_pairs(first, second, pairs, dice, seed, max_rolls, progress))
+    deals = _deals(pairs, dice, seed, min(_AT_ONCE, -(-pairs // (_DEALS_A_WORKER * workers.count))))
+    return workers.map(lambda deal, report: examine(_play(first, second, max_rolls, deal, report)), deals, progress)
 
 
-def _play(
-    first: Bot, second: Bot, positions: Bytes, streams: chance.Stream, max_rolls: int, report: OnProgress
-) -> Games:
+def _can_share(bots: list[Bot], pairs: int, dice: DiceLike, workers: Workers) -> bool:
+    """Whether the bots' moves do not depend on how games are batched. Copies are tried, since a bot may have state."""
+    anyone, random = load_bot("random-v1"), np.random.default_rng(0)
+    seen = next(play_pairs(anyone, anyone, 32, dice, 0, 20)).moves.positions
+    positions = random.permutation(seen)[: np.clip(pairs // 4, 32, 256)]  # about 1% of a long match's moves
+    steady = list(workers.map(functools.partial(_is_steady, bots, positions, random.random(len(positions))), [0, 1]))
+    if not all(steady):
+        warnings.warn(
+            f"{bots[steady.index(False)].name} answers the same position in different ways, so its games would depend "
+            "on the number of workers, and one plays them all. To use more, make it a Bot with `probabilities`.",
+            stacklevel=5,
+        )
+    return all(steady)
+
+
+def _is_steady(bots: list[Bot], positions: Bytes, draws: Chances, which: int, _: OnProgress) -> bool:
+    return steady_answers(lambda rows: bots[which].act(positions[rows], draws[rows]), len(positions)) is not None
+
+
+def _deals(pairs: int, dice: DiceLike, seed: int, at_once: int) -> list[Deal]:
+    openings = arrays.openings(pairs, dice, chance.derived_seed(seed, 0))
+    streams, is_handicap = chance.streams(chance.derived_seed(seed, 1), 2 * pairs), Dice.read(dice).is_handicap
+    return [
+        Deal(openings[start : start + at_once], streams[2 * start : 2 * (start + at_once)], is_handicap)
+        for start in range(0, pairs, at_once)
+    ]
+
+
+def _play(first: Bot, second: Bot, max_rolls: int, deal: Deal, report: OnProgress) -> Games:
+    positions, streams = np.repeat(deal.openings, 2, axis=0), deal.streams.copy()
+    if deal.is_handicap:  # the first bot keeps White's dice, and only the starter changes
+        positions[:, MOVER] = np.arange(len(positions)) & 1
     live, rolls, plies = np.arange(len(positions)), np.zeros(len(positions), np.int64), []
     first_colours, dice = arrays.movers(positions) ^ (live & 1), arrays.loose_dice(positions).sum()
     while len(live):

@@ -1,16 +1,20 @@
 """Saved games: JSON Lines, one game a line. Reading one replays it, so a game that reads is a legal one."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
+from rj_env.arena.display import Page, Shown, Table
 from rj_env.arena.pairs import Games
-from rj_env.errors import InputError, check_version
-from rj_env.files import PathLike, numbered_lines
+from rj_env.errors import InputError
+from rj_env.files import PathLike, numbered_lines, parse_json, replacing
 from rj_env.game import Position
+from rj_env.game.notation import NAMES
 from rj_env.game.rules import FIRST_ROLL
 
 VERSION = 1
@@ -18,11 +22,34 @@ MAX_LINE = 10**7  # characters
 
 
 @dataclass(frozen=True)
-class SavedGame:
+class SavedGame(Shown):
+    """`white` and `black` name the bots. Move i leads from `positions[i]` to `positions[i + 1]`."""
+
     white: str
     black: str
     moves: tuple[tuple[int, int | None], ...]  # each action, with the outcome if it is a roll
     positions: tuple[Position, ...]  # before each move, and after the last; that one is live if play was truncated
+
+    def page(self) -> Page:
+        rows = [
+            [str(position), NAMES[position.mover], position.describe(action), str(rolled or "")]
+            for position, (action, rolled) in zip(self.positions, self.moves, strict=False)
+        ]
+        (white, black), ending = self.positions[-1].scores, "" if self.positions[-1].is_over else ", truncated"
+        return [
+            f"{self.white} (White) {white}, {self.black} (Black) {black}{ending}",
+            Table(["position", "mover", "move", "rolled"], [*rows, [str(self.positions[-1]), "", "", ""]], 3),
+        ]
+
+
+def writing(path: PathLike) -> contextlib.AbstractContextManager[IO[bytes]]:
+    """A file for games. It may take the place of earlier saved games, and of nothing else."""
+    if Path(path).is_file():
+        try:
+            next(read_games(path), None)
+        except InputError:
+            raise InputError(f"{path} exists already, and holds no saved games. Give save a new file.") from None
+    return replacing(path)
 
 
 def lines(games: Games, first: str, second: str) -> Iterator[bytes]:
@@ -54,13 +81,7 @@ def read_games(path: PathLike) -> Iterator[SavedGame]:
 
 
 def from_line(line: str) -> SavedGame:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"It is cut short, or not JSON ({error}).") from None
-    if not isinstance(record, dict):
-        raise InputError("It must be a JSON object.")
-    check_version("format", record.get("version"), VERSION)
+    record = parse_json(line, VERSION)
 
     def part(key: str, kind: type) -> Any:
         if not isinstance(record.get(key), kind):

@@ -1,57 +1,76 @@
-"""The points that a bot gives away against exact play."""
+"""What a bot gives away against exact play: in points, or in its chances of winning."""
 
 import functools
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rj_env.arena import intervals
+from rj_env.arena.display import Page, Shown, Table, dice_in_words, interval
 from rj_env.arena.match import RESULT_VERSION
-from rj_env.arena.pairs import DEFAULT_GAMES, OnProgress, pairs_for, play_pairs
+from rj_env.arena.mistakes import (
+    CAUTION,
+    ENOUGH_MISTAKES,
+    MAX_WORST,
+    NEGLIGIBLE,
+    Mistake,
+    Values,
+    listed,
+    mistakes_page,
+    move_losses,
+    too_few,
+)
+from rj_env.arena.pairs import DEFAULT_GAMES, pairs_for, play_pairs
+from rj_env.arena.workers import OnProgress
 from rj_env.bots import Bot, BotLike, load_bot
-from rj_env.bots.plain import PerfectBot
+from rj_env.bots.bot import Scores
+from rj_env.bots.plain import TIE
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS
-from rj_env.errors import InputError, checked_seed, whole_number
+from rj_env.errors import InputError, checked_seed, one_of, whole_number
 from rj_env.game import Position, arrays
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
 from rj_env.solver import solutions
 
-Values = NDArray[np.float64]
-
-ENDGAMES = "endgames-v1"
-_SHIPPED = Path(__file__).with_name(f"{ENDGAMES}.jsonl")
-NEGLIGIBLE = 1e-3  # a move this close to the best is a best move
-ENOUGH_MISTAKES = 20
 _SMALL_GAME = 6  # dice; a budget too small for such a game is refused, so that it never changes the measure
 _AT_ONCE = 250  # endgames
 
 
-@dataclass(frozen=True)
-class Mistake:
-    position: str
-    played: int  # of a bot that plays at random, the move that costs it most on average
-    best: int
-    loss: float  # of that move
+class _Objective(NamedTuple):
+    endgames: str
+    unit: str
+    style: str  # of a figure in that unit
+    worth: float  # the points that one unit counts as, in deciding what is negligible and what is a blunder
+
+    @property
+    def path(self) -> Path:
+        return Path(__file__).with_name(f"{self.endgames}.jsonl")
+
+
+_OBJECTIVES = {
+    "margin": _Objective("endgames-v1", "points", ".4f", 1),
+    "win": _Objective("endgames-win-v1", "P(win) − P(loss)", ".5f", intervals.BLUNDER),
+}
 
 
 @dataclass(frozen=True)
-class Regret:
-    """Points lost per decision, with a 95% bootstrap interval. A bot that plays at random is charged its mean loss."""
+class Regret(Shown):
+    """The loss per decision, with a 95% bootstrap interval. A bot that plays at random is charged its mean loss."""
 
     bot: str
     source: str  # "own games", or the name of the set of endgames
+    objective: str  # "margin", and losses are points; or "win", and they are in P(win) − P(loss)
     dice: DiceLike
     decisions: int
     regret: float
     low: float
     high: float
     best_share: float
-    few_mistakes: bool  # under 20 endgames or pairs of games held one, so the intervals may be far too narrow
+    few_mistakes: bool  # under 20 endgames or pairs of games held one
+    caution: str | None  # why the intervals may be too narrow, if they may
     worst: tuple[Mistake, ...]
     games: int | None = None  # the rest is for own games only
     seed: int | None = None
@@ -63,6 +82,33 @@ class Regret:
         """The figures, for JSON."""
         return {"version": RESULT_VERSION} | asdict(self)
 
+    def page(self) -> Page:
+        _, unit, style, _ = _OBJECTIVES[self.objective]
+        rows = [["a decision", f"{self.regret:{style}}", interval(self.low, self.high, style, self.caution)]]
+        title = f"Endgame regret on {self.source}"
+        if self.per_game_low is not None and self.per_game_high is not None:
+            title = f"Regret in {self.games:,} games against perfect play for the {self.objective}"
+            ends = interval(self.per_game_low, self.per_game_high, style, self.caution)
+            rows.append(["a game", f"{self.per_game:{style}}", ends])
+        return [
+            f"{title} ({dice_in_words(self.dice)}): {self.decisions:,} decisions, {self.best_share:.1%} best moves",
+            Table([f"{self.bot} loses", unit, "95% interval"], rows),
+            *([f"* {self.caution}"] if self.caution else []),
+            *mistakes_page(self.worst, style),
+        ]
+
+
+class _Exact(Bot):
+    """Perfect play for either objective. Of equal moves it plays the first, so it rolls only if that is better."""
+
+    def __init__(self, objective: str, memory_gb: float) -> None:
+        self.values = functools.partial(solutions.move_values, objective=objective, memory_gb=memory_gb)
+
+    def scores(self, positions: Bytes) -> Scores:
+        values = self.values(positions)
+        best = values.max(axis=1, keepdims=True)
+        return np.where(values >= best - TIE, best, values)
+
 
 def measure_regret(
     bot: BotLike,
@@ -70,50 +116,60 @@ def measure_regret(
     dice: DiceLike = DEFAULT_DICE,
     seed: int = 0,
     *,
+    objective: str = "margin",
     worst: int = 0,
     memory_gb: float = solutions.DEFAULT_MEMORY_GB,
     progress: OnProgress | None = None,
 ) -> Regret:
-    """Regret in `games` of the bot's own against `perfect`, for up to 6 dice, or more if they fit in `memory_gb`.
+    """Regret in `games` of the bot's own against perfect play, for up to 6 dice, or more if they fit in `memory_gb`.
 
-    For a larger game it is the regret on the shipped endgames of 12-dice games. `worst` is how many mistakes to list.
+    For a larger game it is the regret on the shipped endgames of 12-dice games. With the `objective` "win", perfect
+    play is for the win, and losses are in P(win) − P(loss). `worst` is how many mistakes to list.
     """
     player, pairs, sides, seed = load_bot(bot, seed), pairs_for(games), Dice.read(dice), checked_seed(seed)
-    dice, largest = sides.written, sides.written if sides.is_handicap else sides.most
-    worst = whole_number("worst", worst, 0, 10_000)
-    if not solutions.fits(Position.opening(largest).array, "margin", memory_gb) and sides.most > _SMALL_GAME:
-        return endgame_regret(player, *read_endgames(), ENDGAMES, worst, progress)
+    objective, worst = one_of("objective", objective, _OBJECTIVES), whole_number("worst", worst, 0, MAX_WORST)
+    largest = Position.opening(sides.written if sides.is_handicap else sides.most).array
+    if not solutions.fits(largest, objective, memory_gb) and sides.most > _SMALL_GAME:
+        shipped = _OBJECTIVES[objective]
+        return endgame_regret(player, *read_endgames(shipped.path), shipped.endgames, worst, progress, objective)
 
-    totals, mistakes = [], []
-    for played in play_pairs(player, PerfectBot(memory_gb), pairs, dice, seed, DEFAULT_MAX_ROLLS, progress):
+    exact, totals, mistakes = _Exact(objective, memory_gb), [], []
+    for played in play_pairs(player, exact, pairs, sides.written, seed, DEFAULT_MAX_ROLLS, progress):
         positions, which = played.moves.positions[played.moves.by_first], played.moves.games[played.moves.by_first]
-        rows, found = _judge(player, positions, solutions.move_values(positions, "margin", memory_gb), worst)
+        rows, found = _judge(player, positions, exact.values(positions), objective, worst)
         totals.append(np.zeros((len(played.margins) // 2, rows.shape[1])))
-        np.add.at(totals[-1], which // 2, rows)
+        np.add.at(totals[-1], which // 2, rows / 2)
         mistakes += found
     by_pair = np.concatenate(totals)  # the two games of a pair share an opening, so they are resampled together
-    regret, resampled = _summary(player, "own games", dice, by_pair, mistakes, worst)
-    low, high = intervals.percentiles(resampled[:, 0] / 2, pairs).tolist()
-    per_game = float(by_pair[:, 0].mean() / 2)
-    return replace(regret, games=2 * pairs, seed=seed, per_game=per_game, per_game_low=low, per_game_high=high)
+    regret, resampled = _summary(player, "own games", objective, sides.written, by_pair, mistakes, worst)
+    low, high = intervals.percentiles(resampled[:, 0], pairs).tolist()
+    own: dict[str, Any] = {"per_game": float(by_pair[:, 0].mean()), "per_game_low": low, "per_game_high": high}
+    return replace(regret, games=2 * pairs, seed=seed, decisions=round(2 * by_pair[:, 2].sum()), **own)
 
 
 def endgame_regret(
-    bot: Bot, positions: Bytes, values: Values, name: str, worst: int = 0, progress: OnProgress | None = None
+    bot: Bot,
+    positions: Bytes,
+    values: Values,
+    name: str,
+    worst: int = 0,
+    progress: OnProgress | None = None,
+    objective: str = "margin",
 ) -> Regret:
     """Regret on positions from separate games, given the exact value of each move."""
     totals, mistakes = [], []
     for start in range(0, len(positions), _AT_ONCE):
-        rows, found = _judge(bot, positions[start : start + _AT_ONCE], values[start : start + _AT_ONCE], worst)
+        part = slice(start, start + _AT_ONCE)
+        rows, found = _judge(bot, positions[part], values[part], objective, worst)
         totals.append(rows)
         mistakes += found
         if progress:
             progress((start + len(rows)) / len(positions))
-    return _summary(bot, name, DEFAULT_DICE, np.concatenate(totals), mistakes, worst)[0]
+    return _summary(bot, name, objective, DEFAULT_DICE, np.concatenate(totals), mistakes, worst)[0]
 
 
 @functools.cache
-def read_endgames(path: Path = _SHIPPED) -> tuple[Bytes, Values]:
+def read_endgames(path: Path = _OBJECTIVES["margin"].path) -> tuple[Bytes, Values]:
     """Positions, and the exact value of each move; -inf if illegal."""
     endgames = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     values = np.full((len(endgames), ACTIONS), -np.inf)
@@ -122,25 +178,20 @@ def read_endgames(path: Path = _SHIPPED) -> tuple[Bytes, Values]:
     return arrays.pack(endgame["position"] for endgame in endgames), values
 
 
-def _judge(bot: Bot, positions: Bytes, values: Values, worst: int) -> tuple[Values, list[Mistake]]:
+def _judge(bot: Bot, positions: Bytes, values: Values, objective: str, worst: int) -> tuple[Values, list[Mistake]]:
     """For each decision its loss, its chance of being a best move, and 1; and the worst mistakes."""
-    chances = bot.checked_probabilities(positions)
-    losses = np.where(values > -np.inf, values.max(axis=1, keepdims=True) - values, 0)
-    losses[losses < NEGLIGIBLE] = 0
+    chances, losses = (
+        bot.checked_probabilities(positions),
+        move_losses(values, NEGLIGIBLE / _OBJECTIVES[objective].worth),
+    )
     played = (chances * losses).argmax(axis=1)
     cost = np.where((chances * losses).any(axis=1), losses[np.arange(len(played)), played], 0)
-    mistakes: dict[Mistake, None] = {}
-    for row in np.argsort(-cost, kind="stable")[: np.count_nonzero(cost)]:
-        if len(mistakes) == worst:
-            break
-        mistake = Mistake(str(Position(positions[row])), int(played[row]), int(values[row].argmax()), float(cost[row]))
-        mistakes[mistake] = None
     columns = (chances * losses).sum(axis=1), (chances * (losses == 0)).sum(axis=1), np.ones(len(positions))
-    return np.stack(columns, axis=1), list(mistakes)
+    return np.stack(columns, axis=1), listed(positions, played, values.argmax(axis=1), cost, worst)
 
 
 def _summary(
-    bot: Bot, source: str, dice: DiceLike, totals: Values, mistakes: list[Mistake], worst: int
+    bot: Bot, source: str, objective: str, dice: DiceLike, totals: Values, mistakes: list[Mistake], worst: int
 ) -> tuple[Regret, Values]:
     """The figures for each decision, and the resampled means of `totals`."""
     if len(totals) < 2:
@@ -148,7 +199,8 @@ def _summary(
     loss, best, decisions = totals.sum(axis=0).tolist()
     resampled = intervals.resampled_means(totals, np.random.default_rng(0))
     low, high = intervals.percentiles(resampled[:, 0] / resampled[:, 2], len(totals)).tolist()
-    listed = tuple(sorted(dict.fromkeys(mistakes), key=lambda mistake: -mistake.loss)[:worst])
+    found = tuple(sorted(dict.fromkeys(mistakes), key=lambda mistake: -mistake.loss)[:worst])
     few = bool(np.count_nonzero(totals[:, 0]) < ENOUGH_MISTAKES)
+    caution = CAUTION if too_few(totals[:, 0] * _OBJECTIVES[objective].worth) else None
     figures = round(decisions), loss / decisions, low, high, best / decisions
-    return Regret(bot.name, source, dice, *figures, few, listed), resampled
+    return Regret(bot.name, source, objective, dice, *figures, few, caution, found), resampled

@@ -2,8 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from rj_env.arena import intervals
-from rj_env.arena.match import RESULT_VERSION, Match, play_match
-from rj_env.arena.pairs import DEFAULT_GAMES, OnProgress, pairs_for
+from rj_env.arena.display import Page, Shown, Table, dice_in_words, interval, starred
+from rj_env.arena.match import CAUTION, RESULT_VERSION, Match, play_match
+from rj_env.arena.pairs import DEFAULT_GAMES, pairs_for
+from rj_env.arena.workers import OnProgress, hired
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.errors import InputError, checked_seed, one_or_many
 from rj_env.game.chance import derived_seed
@@ -23,10 +25,12 @@ Values = NDArray[np.float64]
 
 MAX_BOTS = 64
 _ELO = 400 / np.log(10)
+_RESULTS = np.linspace(0, 1, 5)  # of a pair of games, from two losses to two wins
+_FEW_PAIRS = 10
 
 
 @dataclass(frozen=True)
-class Rating:
+class Rating(Shown):
     """In points of margin and in Elo, each with a 95% interval, and each relative to the anchor.
 
     Margins do not add up, so both depend on who else played. `against_anchor` does not: it is that one match's margin.
@@ -40,20 +44,46 @@ class Rating:
     elo_low: float
     elo_high: float
     against_anchor: float
+    caution: str | None = None  # why the interval for the points may be too narrow, if it may
+
+    def page(self) -> Page:
+        return [_ratings_table([self]), *([f"* {self.caution}"] if self.caution else [])]
 
 
 @dataclass(frozen=True)
-class Tournament:
+class Tournament(Shown):
     anchor: str
     ratings: tuple[Rating, ...]  # the strongest first
     matches: tuple[Match, ...]
     misfit: float  # the most by which a match's margin differs from the gap between its bots' points
+    caution: str | None  # set if any match has one
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, for JSON."""
         ratings, matches = list(map(asdict, self.ratings)), [match.to_dict() for match in self.matches]
-        whole = {"version": RESULT_VERSION, "anchor": self.anchor, "misfit": self.misfit}
+        whole = {"version": RESULT_VERSION, "anchor": self.anchor, "misfit": self.misfit, "caution": self.caution}
         return whole | {"ratings": ratings, "matches": matches}
+
+    def page(self) -> Page:
+        cells, names, first = {}, [rating.bot for rating in self.ratings], self.matches[0]
+        for match in self.matches:
+            reach = starred(f"± {(match.high - match.low) / 2:.2f}", match.caution)
+            cells[match.bot, match.opponent] = f"{match.margin:+.2f} {reach}"
+            cells[match.opponent, match.bot] = f"{-match.margin:+.2f} {reach}"
+        page: Page = [
+            "The row's margin against the column, with a 95% interval: "
+            f"{first.games:,} games, {dice_in_words(first.dice)}",
+            Table(["", *names], [[row, *(cells.get((row, column), "") for column in names)] for row in names]),
+            f"Ratings, with {self.anchor} at 0",
+            _ratings_table(self.ratings),
+            *([f"* {self.caution}"] if self.caution else []),
+        ]
+        if len(names) > 2:
+            page.append(
+                f"Margins do not add up: the points miss one match by {self.misfit:.1f}. So ratings and their "
+                "intervals hold for this field only. The margin against the anchor does not depend on who else played."
+            )
+        return page
 
 
 def play_tournament(
@@ -64,11 +94,13 @@ def play_tournament(
     *,
     anchor: BotLike = "expert-v1",
     progress: OnProgress | None = None,
+    workers: int = 1,
 ) -> Tournament:
     """Every bot plays `games` against every other. The `anchor` joins them if it is missing, and is rated 0.
 
     Points are the least-squares fit to the matches' margins. Elo is the Bradley–Terry fit to their results, with one
     drawn game added to each match, so that a bot that never loses gets a finite rating.
+    `workers` is as in `play_match`.
     """
     players, anchored = _field(bots, anchor)
     seed, sides = checked_seed(seed), Dice.read(dice)
@@ -87,10 +119,11 @@ def play_tournament(
         if progress:
             progress((len(matches) + share) / len(pairings))
 
-    for index, (first, second) in enumerate(pairings):
-        match_seed = derived_seed(seed, index)
-        matches.append(play_match(players[first], players[second], games, dice, match_seed, progress=report))
-        design[index, [first, second]] = 1, -1
+    with hired(workers) as crew:
+        for index, (first, second) in enumerate(pairings):
+            pair, match_seed = (players[first], players[second]), derived_seed(seed, index)
+            matches.append(play_match(*pair, games, dice, match_seed, progress=report, workers=crew))
+            design[index, [first, second]] = 1, -1
     meets_anchor = np.abs(design[:, anchored])
     design[:, anchored] = 0
 
@@ -102,10 +135,31 @@ def play_tournament(
     elo = _ELO * _bradley_terry(design, np.stack([_with_resamples(match, random) for match in matches], axis=1))
     elo_ends = intervals.percentiles(elo[1:], pairs_for(games))
     columns = np.vstack([points, points - half, points + half, elo[0], elo_ends, margins * meets_anchor @ design]) + 0
-    ratings = [Rating(player.name, *row) for player, row in zip(players, columns.T.tolist(), strict=True)]
+    doubtful = np.abs(weights) @ [bool(match.caution) for match in matches] > 1e-9  # the points rest on such a match
+    ratings = [
+        replace(Rating(player.name, *row), caution=CAUTION if doubt else None)
+        for player, row, doubt in zip(players, columns.T.tolist(), doubtful, strict=True)
+    ]
     ratings.sort(key=lambda rating: -rating.points)
     misfit = float(np.abs(design @ points - margins).max())
-    return Tournament(players[anchored].name, tuple(ratings), tuple(matches), misfit)
+    return Tournament(
+        players[anchored].name, tuple(ratings), tuple(matches), misfit, CAUTION if doubtful.any() else None
+    )
+
+
+def _ratings_table(ratings: Sequence[Rating]) -> Table:
+    rows = [
+        [
+            rating.bot,
+            f"{rating.points:+.2f}",
+            interval(rating.points_low, rating.points_high, caution=rating.caution),
+            f"{rating.elo:+.0f}",
+            interval(rating.elo_low, rating.elo_high, "+.0f"),
+            f"{rating.against_anchor:+.2f}",
+        ]
+        for rating in ratings
+    ]
+    return Table(["bot", "points", "95% interval", "Elo", "95% interval", "against the anchor"], rows)
 
 
 def _field(bots: Iterable[BotLike], anchor: BotLike) -> tuple[list[Bot], int]:
@@ -135,6 +189,10 @@ def _with_resamples(match: Match, random: np.random.Generator) -> Values:
     # Resampling cannot tell how lopsided a clean sweep is. The added draw is resampled as a Beta prior, which can.
     if won[0] in (0, match.games):
         shares[1:] = random.beta(won[1:] + 0.5, match.games - won[1:] + 0.5).clip(1e-9, 1 - 1e-9)
+    # Nor can it tell how rare a decided pair is, where the starter nearly always wins. Half of one is added each way.
+    elif np.count_nonzero(results != 0.5) < min(_FEW_PAIRS, len(results) / 5):
+        counts = (results == _RESULTS).sum(axis=0) + np.array([0.5, 0, 0, 0, 0.5])
+        shares[1:] = (random.dirichlet(counts, len(shares) - 1) @ _RESULTS).clip(1e-9, 1 - 1e-9)
     return shares
 
 

@@ -1,14 +1,23 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from rj_env import InputError, Position, load_bot, play_match, solve
+import rj_env.arena
+from rj_env import Bot, InputError, Position, load_bot, play_match, solve
 from rj_env.arena import best_response, measure_regret
 from rj_env.arena.regret import read_endgames
 from rj_env.bots import PolicyBot
 from rj_env.game import arrays
-from tests.positions import DATA, always_roll, any_legal
+from rj_env.solver import move_values
+from tests.positions import DATA, always_roll, any_legal, first_legal
 
 SAMPLER = PolicyBot([(np.random.default_rng(0).normal(0, 0.3, (48, 112)), np.zeros(48))], sample=True)
+
+
+class ForTheWin(Bot):
+    def scores(self, positions):
+        return move_values(positions, "win").round(5)
 
 
 def test_perfect_play_has_no_regret_and_cannot_be_exploited():
@@ -78,3 +87,35 @@ def test_a_small_budget_never_swaps_a_small_game_for_the_endgames():
 
 def test_an_interval_that_rests_on_few_mistakes_says_so():
     assert measure_regret("expert", 20, 3).few_mistakes and not measure_regret("random", 100, 3).few_mistakes
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        lambda observations, masks: (np.random.default_rng(0).random(masks.shape) * masks).argmax(axis=1),
+        lambda observations, masks: ((1 + (observations - observations.mean(axis=0))[:, :48] / 9) * masks).argmax(1),
+        lambda observations, masks: (always_roll if len(masks) == 1 else first_legal)(observations, masks),
+    ],
+    ids=["its row", "the batch's mean", "the batch's size"],
+)
+def test_a_move_that_depends_on_more_than_the_position_has_no_exploitability(policy):
+    with pytest.raises(InputError, match="its row or on the rest of the batch"):
+        best_response(policy, 2)
+
+
+def test_regret_for_the_win_is_what_the_bot_loses_in_results_and_is_never_shown_as_points():
+    regret = measure_regret("greedy", 4000, 3, seed=1, objective="win", worst=1)
+    results = np.sign(play_match(ForTheWin(), "greedy", 4000, 3, seed=2, remove_luck=False).final_margins).mean(axis=1)
+    assert regret.per_game == pytest.approx(results.mean(), abs=4 * results.std() / 2000**0.5)
+    exact = solve(regret.worst[0].position, "win")
+    assert regret.worst[0].loss == pytest.approx(exact.value - exact.actions[regret.worst[0].played], abs=1e-4)
+    assert regret.to_dict()["objective"] == "win" and "point" not in regret._repr_html_()
+    assert measure_regret(ForTheWin(), 200, 3, objective="win").regret == 0
+
+
+def test_the_endgames_for_the_win_are_among_the_others_and_rightly_solved():
+    regret = measure_regret("expert", objective="win")
+    positions, values = read_endgames(Path(rj_env.arena.__file__).with_name(f"{regret.source}.jsonl"))
+    assert regret.decisions == len(positions) and 0 < regret.regret < measure_regret("greedy", objective="win").low
+    assert set(map(bytes, positions)) < set(map(bytes, read_endgames()[0]))
+    assert move_values(positions[:1000:100], "win") == pytest.approx(values[:1000:100], abs=1e-4)

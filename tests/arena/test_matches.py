@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 
 import numpy as np
@@ -6,9 +7,11 @@ import pytest
 from scipy import stats
 
 from rj_env import InputError, load_bot, play_match
-from rj_env.arena import best_response, play_tournament, read_games
+from rj_env.arena import best_response, measure_regret, play_tournament, read_games
 from rj_env.arena.luck import factors, luck_of
 from rj_env.arena.pairs import play_pairs
+from rj_env.game import arrays
+from rj_env.solver import move_values
 from tests.positions import always_roll, first_legal
 
 
@@ -160,3 +163,53 @@ def test_a_place_that_cannot_take_the_games_is_refused_before_they_are_played(tm
 def test_a_policys_own_missing_file_is_not_blamed_on_the_saved_games(tmp_path):
     with pytest.raises(FileNotFoundError, match="weights"):
         play_match(lambda *_: (tmp_path / "weights").read_bytes(), "random", save=tmp_path / "games.jsonl")
+
+
+def test_saved_games_replace_earlier_ones_and_no_other_file(tmp_path):
+    games, notes = tmp_path / "games.jsonl", tmp_path / "notes.txt"
+    for count in (4, 2):
+        play_match("random", "random", count, 2, save=games)
+    notes.write_text("mine")
+    with pytest.raises(InputError, match="holds no saved games"):
+        play_match("random", "random", 2, 2, save=notes)
+    assert len(list(read_games(games))) == 2 and notes.read_text() == "mine"
+
+
+def test_with_a_handicap_each_bot_keeps_its_dice_and_only_the_starter_changes(tmp_path):
+    match = play_match("greedy", "random", 20, " 3V5", save=tmp_path / "games")
+    games = list(read_games(tmp_path / "games"))
+    starts = [game.positions[0] for game in games]
+    assert {(game.white, game.black) for game in games} == {("greedy-v1", "random-v1")}
+    assert {tuple(map(len, start.loose)) for start in starts} == {(3, 5)}
+    assert [start.mover for start in starts] == [0, 1] * 10
+    assert [start.loose for start in starts[::2]] == [start.loose for start in starts[1::2]]
+    assert match.final_margins.ravel().tolist() == [np.subtract(*game.positions[-1].scores) for game in games]
+    assert match.to_dict()["dice"] == "3v5"
+
+
+def test_a_range_gives_both_sides_of_a_pair_the_same_number(tmp_path):
+    assert play_match("random", "random", 80, "2..4", save=tmp_path / "games").dice == "2..4"
+    counts = [tuple(map(len, game.positions[0].loose)) for game in read_games(tmp_path / "games")]
+    assert set(counts) == {(2, 2), (3, 3), (4, 4)} and counts[::2] == counts[1::2]
+
+
+def test_a_plain_number_of_dice_is_the_same_match_however_it_is_written():
+    assert all(play_match("greedy", "random", 4, dice) == play_match("greedy", "random", 4, 3) for dice in ("3v3", "3"))
+
+
+def test_taking_out_the_luck_keeps_the_exact_value_of_a_handicap():
+    starts = [
+        f"-,-,-,-,-,-/-,-,-,-,-,- {a}/{b}{c} {m}" for a, b, c in itertools.product("123456", repeat=3) for m in "wb"
+    ]
+    values = move_values(arrays.pack(starts)).max(axis=1) * np.tile([1, -1], 216)
+    match = play_match("perfect", "perfect", 4000, "1v2")
+    assert match.luck_factor > 0 and match.margin == pytest.approx(values.mean(), abs=match.high - match.low)
+
+
+def test_what_needs_even_games_refuses_a_handicap():
+    with pytest.raises(InputError, match="handicap"):
+        play_tournament(["random"], 4, "3v4")
+    with pytest.raises(InputError, match="even game"):
+        best_response("random", "1v2")
+    assert play_tournament(["random"], 4, "3..4").matches[0].dice == "3..4"
+    assert measure_regret("greedy", 4, "2v3").dice == "2v3"

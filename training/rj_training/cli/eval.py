@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rj_training.cli.options import BotName, Dice, Json, MemoryGb, Seed, count_option, open_bot
-from rj_training.cli.output import interval, note, print_json, print_table, progress_bar
-from rj_training.text import printable
+from rj_training.cli.options import BotName, Dice, Json, MemoryGb, Seed, Workers, count_option, open_bot
+from rj_training.cli.output import note, print_json, print_page, progress_bar
 
 if TYPE_CHECKING:
-    from rj_env.arena import Match, Regret
+    from rj_env.arena import Match
+
+_WORST_LOSSES = 5
 
 
 def command(
@@ -20,137 +21,135 @@ def command(
         list[str] | None, typer.Argument(metavar="[OPPONENT]...", help="By default the ladder, up to expert.")
     ] = None,
     games: Annotated[int | None, count_option("Games against each opponent.  [default: 2000]")] = None,
-    dice: Dice = 12,
+    dice: Dice = "12",
     seed: Seed = 0,
     precision: Annotated[
         float | None, typer.Option(metavar="POINTS", help="Play as many games as an interval of ± this needs.")
     ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Leave the luck of the dice in the margin.")] = False,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the games to a new JSON Lines file.")] = None,
-    regret: Annotated[bool, typer.Option("--regret", help="Points lost per decision against exact play.")] = False,
-    worst: Annotated[int, count_option("List this many of the worst mistakes. Implies --regret.")] = 0,
+    workers: Workers = 1,
+    losses: Annotated[
+        bool, typer.Option("--losses", help="Where the points go, in whole games against expert or one opponent.")
+    ] = False,
+    judge: Annotated[
+        str | None, typer.Option(metavar="BOT", help="Who judges the moves. Implies --losses.  [default: expert]")
+    ] = None,
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the losses in a .png, .pdf or .svg. Implies --losses.")
+    ] = None,
+    regret: Annotated[bool, typer.Option("--regret", help="What a decision loses against exact play.")] = False,
+    objective: Annotated[
+        str | None, typer.Option(metavar="margin|win", help="What regret is for. Implies --regret.  [default: margin]")
+    ] = None,
+    worst: Annotated[
+        int | None, count_option("List this many of the worst mistakes. Without --losses, implies --regret.")
+    ] = None,
     exploitability: Annotated[
         bool, typer.Option("--exploitability", help="What a best response wins, for up to 3 dice.")
     ] = False,
     memory_gb: MemoryGb = 4.0,
     as_json: Json = False,
 ) -> None:
-    """Score a bot in matches, or against perfect play."""
-    from rj_env.arena import best_response, measure_regret, play_match
-    from rj_env.arena.match import RESULT_VERSION
+    """Score a bot in matches, by a judge, or against perfect play."""
+    from rj_env.arena import best_response, measure_losses, measure_regret, play_match
+    from rj_env.arena.display import Page, dice_in_words
+    from rj_env.arena.match import RESULT_VERSION, matches_page
     from rj_env.arena.pairs import DEFAULT_GAMES
+    from rj_env.arena.workers import hired
     from rj_env.bots.ladder import QUICK_LADDER
     from rj_env.errors import InputError
     from rj_env.files import replacing
+    from rj_env.game.dice import Dice as Sides
 
-    regret = regret or worst != 0
-    on_ladder = not (opponents or regret or exploitability)
-    names = [f"{rung}-v1" for rung in QUICK_LADDER] if on_ladder else opponents or []
-    player, *rivals = (open_bot(name, seed, memory_gb) for name in (bot, *names))
-    if not rivals and (save or plain or precision is not None):
+    losses = losses or judge is not None or chart is not None
+    regret = regret or objective is not None or (bool(worst) and not losses)
+    on_ladder = not (opponents or losses or regret or exploitability)
+    names = [f"{rung}-v1" for rung in QUICK_LADDER] if on_ladder else opponents or ["expert-v1"] * losses
+    if losses and len(names) > 1:
+        raise InputError(f"--losses takes one opponent, not {len(names)}. Run it once for each.")
+    if not names and (save or plain or precision is not None):
         raise InputError("--save, --plain and --precision apply to matches: name an opponent too.")
-    if save and save.exists():
-        raise InputError(f"{save} exists already. Give --save a new file.")
+    _check_targets(save, chart)
+    task, player = Sides.read(dice).written, open_bot(bot, seed, memory_gb)
+    rivals = [open_bot(name, seed, memory_gb) for name in names]
+    judging: dict[str, Any] = {"worst": _WORST_LOSSES if worst is None else worst}
+    if judge is not None:
+        judging["judge"] = open_bot(judge, seed, memory_gb)
 
-    exploited = best_response(player, dice).margin if exploitability else None
-    lost, matches = None, []
-    if regret:
-        with progress_bar("Regret") as show:
-            count = DEFAULT_GAMES if games is None else games
-            lost = measure_regret(player, count, dice, seed, worst=worst, memory_gb=memory_gb, progress=show)
-        if lost.games is None and (dice != lost.dice or games is not None):
-            note(f"{dice} dice are too many to solve. Regret is measured on fixed endgames of 12-dice games instead.")
-    with replacing(save) if save else contextlib.nullcontext() as file:
-        options: dict[str, Any] = {"remove_luck": not plain, "precision": precision, "save": file}
+    judged, lost, matches = None, None, []
+    with hired(workers) as crew, replacing(save) if save else contextlib.nullcontext() as file:
+        exploited = best_response(player, task).margin if exploitability else None
+        if regret:
+            how: dict[str, Any] = {"objective": "margin" if objective is None else objective, "worst": worst or 0}
+            with progress_bar("Regret") as show:
+                count = DEFAULT_GAMES if games is None else games
+                lost = measure_regret(player, count, task, seed, memory_gb=memory_gb, progress=show, **how)
+            if lost.games is None and (task != lost.dice or games is not None):
+                note(
+                    f"{task} dice are too many to solve. Regret is measured on fixed endgames of 12-dice games instead."
+                )
+        options: dict[str, Any] = {"remove_luck": not plain, "precision": precision, "save": file, "workers": crew}
         for rival in rivals:
             with progress_bar(f"Against {rival.name}") as show:
-                matches.append(play_match(player, rival, games, dice, seed, progress=show, **options))
+                if losses:
+                    judged = measure_losses(player, rival, games, task, seed, progress=show, **judging, **options)
+                    matches.append(judged.match)
+                else:
+                    matches.append(play_match(player, rival, games, task, seed, progress=show, **options))
 
     if as_json:
         results = [match.to_dict() for match in matches]
         measures = {
+            "losses": judged and judged.to_dict(),
             "regret": lost and lost.to_dict(),
-            "exploitability": None if exploited is None else {"dice": dice, "margin": exploited},
+            "exploitability": None if exploited is None else {"dice": task, "margin": exploited},
         }
         whole = {"version": RESULT_VERSION, "bot": player.name, "matches": results} | measures
-        print_json(whole if regret or exploitability else results)
-        return
-    setting = f", {dice} {'die' if dice == 1 else 'dice'} a side, seed {seed}"
-    print(printable(player.name) + ("" if lost and lost.games is None and not matches else setting))
-    if matches:
-        _print_matches(matches, plain)
-    if on_ladder:
-        print(f"\nOn the ladder: {_standing(matches)}.")
-    if lost:
-        _print_regret(lost)
-    if exploited is not None:
-        print(f"\nExploitability: a best response wins {exploited:.4f} points a game, averaged over both seats.")
+        print_json(whole if losses or regret or exploitability else results)
+    else:
+        on_endgames = lost and lost.games is None and not matches
+        page: Page = [player.name + ("" if on_endgames else f", {dice_in_words(task)}, seed {seed}")]
+        page += matches_page(matches) if matches else []
+        page += [f"On the ladder: {_standing(matches)}."] if on_ladder and not Sides.read(task).is_handicap else []
+        page += [part for result in (judged, lost) if result for part in result.page()]
+        if exploited is not None:
+            page.append(
+                f"Exploitability: a best response wins {exploited:.4f} points a game, averaged over both seats."
+            )
+        print_page(page)
+    if judged and chart:
+        from rj_training.experiments.loss_chart import draw_losses
+
+        draw_losses(judged, chart)
 
 
-def _print_matches(matches: list["Match"], plain: bool) -> None:
-    print()
-    header = [
-        "opponent",
-        "games",
-        "margin",
-        "95% interval",
-        "plain margin",
-        "wins",
-        "95% interval",
-        "draws",
-        "truncated",
-    ]
-    print_table(
-        header,
-        (
-            [
-                match.opponent,
-                f"{match.games:,}",
-                f"{match.margin:+.2f}",
-                interval(match.low, match.high),
-                f"{match.plain_margin:+.2f} ± {_reach(match):.2f}",
-                f"{match.win_rate:.1%}",
-                interval(match.win_low, match.win_high, ".1%"),
-                f"{match.draws:,}",
-                f"{match.truncated:,}",
-            ]
-            for match in matches
-        ),
-    )
-    if not plain:
-        print("\nThe margin is in points a game, with the luck of the rolls taken out. The plain margin leaves it in.")
+def _check_targets(save: Path | None, chart: Path | None) -> None:
+    """Before any game is played."""
+    from rj_env.errors import InputError
 
+    if save and save.exists():
+        raise InputError(f"{save} exists already. Give --save a new file.")
+    if chart:
+        from rj_training.experiments.plots import check_target
 
-def _reach(match: "Match") -> float:
-    """To the farther end of the plain interval, which is lopsided where it meets the widest possible margin."""
-    return max(match.plain_high - match.plain_margin, match.plain_margin - match.plain_low)
+        check_target(chart)
+        if not chart.parent.is_dir():
+            raise InputError(f"Cannot draw {chart}: there is no folder {chart.parent}.")
+        if save and save.resolve() == chart.resolve():
+            raise InputError("--save and --chart need a file each.")
 
 
 def _standing(matches: list["Match"]) -> str:
+    from rj_env.arena.display import starred
+
     groups = {
-        "above": [match.opponent for match in matches if match.low > 0],
-        "not told apart from": [match.opponent for match in matches if match.low <= 0 <= match.high],
-        "below": [match.opponent for match in matches if match.high < 0],
+        "above": [match for match in matches if match.low > 0],
+        "not told apart from": [match for match in matches if match.low <= 0 <= match.high],
+        "below": [match for match in matches if match.high < 0],
     }
-    return "; ".join(f"{words} {', '.join(names)}" for words, names in groups.items() if names)
-
-
-def _print_regret(lost: "Regret") -> None:
-    from rj_env import Position
-
-    own = lost.per_game is not None
-    title = f"Regret in {lost.games:,} games against perfect" if own else f"Endgame regret on {lost.source} (12 dice)"
-    print(f"\n{title}, {lost.decisions:,} decisions")
-    print(f"  {lost.regret:.4f} points lost a decision (95% interval {interval(lost.low, lost.high, '.4f')})")
-    if lost.per_game_low is not None and lost.per_game_high is not None:
-        print(f"  {lost.per_game:.3f} a game ({interval(lost.per_game_low, lost.per_game_high, '.3f')})")
-    print(f"  {lost.best_share:.1%} best moves")
-    if lost.few_mistakes:
-        print("  It made too few mistakes to show what its rare ones cost, so the interval may be too narrow.")
-    if lost.worst:
-        print()
-        rows = (
-            [each.position, *map(Position.parse(each.position).describe, (each.played, each.best)), f"{each.loss:.2f}"]
-            for each in lost.worst
-        )
-        print_table(["position", "played", "best", "loss"], rows, text_columns=3)
+    return "; ".join(
+        f"{words} {', '.join(starred(match.opponent, match.caution) for match in group)}"
+        for words, group in groups.items()
+        if group
+    )

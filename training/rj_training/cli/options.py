@@ -1,26 +1,44 @@
 """The arguments and options that several verbs take."""
 
+import contextlib
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rj_training.text import check_points, read_number
+
 if TYPE_CHECKING:
     from rj_env.bots import Bot
 
-BOT_HELP = "A ladder name, a run folder, a bot file, an ONNX file, an SB3 .zip, or module:callable."
+BOT_HELP = (
+    "A ladder name, a run folder, a bot file, an ONNX file, an SB3 .zip, or module:callable. "
+    "Add @sample to draw its moves, @depth=3 or @simulations=64 to search, and @exact=6 to solve endgames."
+)
 
 
 def whole(text: Any) -> int:
-    """Reads a count as people write it: 2000, 2_000 or 2e3."""
-    from decimal import Decimal, InvalidOperation
-
+    """Reads a count as people write it: 2000, 2_000 or 2e3. It refuses 2.000 and 2,000, which have two meanings."""
+    text = str(text)
+    if "," in text:
+        raise typer.BadParameter(f"{text[:40]!r} has a comma, which may set off thousands or decimals: leave it out.")
     try:
-        number = Decimal(str(text).strip())
-        if number.is_finite() and number.adjusted() < 30 and number == number.to_integral_value():
-            return int(number)
-    except InvalidOperation:
-        pass
-    raise typer.BadParameter(f"{str(text)[:40]!r} is not a whole number.")
+        number = read_number(check_points(text))
+    except ValueError as error:
+        raise typer.BadParameter(f"{text[:40]!r} {error}.") from None
+    if not isinstance(number, int):
+        raise typer.BadParameter(f"{text[:40]!r} is not a whole number.")
+    return number
+
+
+def _dice(text: Any) -> str:
+    """A plain number is read as any count is. The game checks the rest."""
+    with contextlib.suppress(typer.BadParameter):
+        return str(whole(text))
+    return str(text)
+
+
+def dice_option(help: str) -> Any:
+    return typer.Option(parser=_dice, metavar="DICE", help=help)
 
 
 def count_option(help: str, *names: str) -> Any:
@@ -28,7 +46,10 @@ def count_option(help: str, *names: str) -> Any:
 
 
 BotName = Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP, show_default=False)]
-Dice = Annotated[int, count_option("Dice a side, 1 to 24.")]
+Dice = Annotated[
+    str, dice_option("Dice a side, 1 to 24; a handicap such as 10v12, the bot's first; or a range, 4..12.")
+]
+Workers = Annotated[int, count_option("Processes that share the games. The results are the same for any number.")]
 Seed = Annotated[int, count_option("Decides every throw.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 MemoryGb = Annotated[float, typer.Option(metavar="GB", help="The solver's memory budget.")]

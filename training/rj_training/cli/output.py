@@ -4,9 +4,12 @@ import contextlib
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rj_training.text import printable
+
+if TYPE_CHECKING:
+    from rj_env.arena.display import Page
 
 
 def print_json(value: Any) -> None:
@@ -28,8 +31,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     Console(width=10_000).print(table)
 
 
-def interval(low: float, high: float, style: str = "+.2f") -> str:
-    return f"{low:{style}} to {high:{style}}"
+def print_page(page: "Page") -> None:
+    """A result's sentences and tables, a blank line apart."""
+    for number, part in enumerate(page):
+        if number:
+            print()
+        if isinstance(part, str):
+            print(printable(part))
+        else:
+            print_table(*part)
 
 
 @contextlib.contextmanager
@@ -68,4 +78,4 @@ def progress_bar(title: str, *, stays: bool = False) -> Iterator[Callable[[float
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)

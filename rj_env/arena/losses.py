@@ -1,0 +1,172 @@
+"""Where a bot's points go in whole games, in the opinion of a judge."""
+
+import functools
+import itertools
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rj_env.arena import intervals
+from rj_env.arena.display import Page, Shown, Table, dice_in_words, interval
+from rj_env.arena.match import RESULT_VERSION, Match, examined_match
+from rj_env.arena.mistakes import CAUTION, MAX_WORST, Mistake, Values, listed, mistakes_page, move_losses, too_few
+from rj_env.arena.pairs import Games
+from rj_env.bots import Bot, BotLike, load_bot
+from rj_env.errors import InputError, whole_number
+from rj_env.game import arrays
+from rj_env.game.dice import DiceLike
+from rj_env.game.rules import ACTIONS, DEFAULT_DICE, FACES
+
+PHASES = ("opening", "middle", "endgame")  # by thirds of all the dice: with 12 a side, 24 to 17 loose, 16 to 9, fewer
+KINDS = ("place", "stack", "roll")
+
+_KIND_OF_ACTION = np.repeat([0, 1, 1, 2], 2 * FACES)
+_MOVES = list(itertools.product(KINDS, KINDS))
+_ROWS = len(PHASES) + len(_MOVES)
+_NO_MISTAKE = (
+    "The judge would have played every one of these moves, so it cannot see what they cost. Name a stronger one."
+)
+
+
+@dataclass(frozen=True)
+class Share:
+    """Part of the points lost a game, with its 95% interval."""
+
+    per_game: float
+    low: float
+    high: float
+    mistakes: float  # a game
+    caution: str | None
+
+
+@dataclass(frozen=True)
+class PhaseLoss(Share):
+    phase: str
+
+    @property
+    def label(self) -> str:
+        return self.phase
+
+
+@dataclass(frozen=True)
+class MoveLoss(Share):
+    """Where both kinds are the same, the die or the square was wrong."""
+
+    played: str
+    best: str
+
+    @property
+    def label(self) -> str:
+        return f"the wrong {self.played}" if self.played == self.best else f"{self.played} instead of {self.best}"
+
+
+@dataclass(frozen=True)
+class Losses(Shown):
+    """Points lost a game, by the judge's scores. `phases` sum to `per_game`, and so do `moves`."""
+
+    judge: str
+    per_game: float
+    low: float
+    high: float
+    mistakes: float  # a game
+    caution: str | None
+    phases: tuple[PhaseLoss, ...]
+    moves: tuple[MoveLoss, ...]  # the costliest first
+    worst: tuple[Mistake, ...]
+    match: Match = field(repr=False)  # of the same games
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, for JSON."""
+        played = {key: getattr(self.match, key) for key in ("bot", "opponent", "games", "dice", "seed")}
+        return (
+            {"version": RESULT_VERSION} | played | {key: value for key, value in asdict(self).items() if key != "match"}
+        )
+
+    def page(self) -> Page:
+        def row(label: str, part: Share | Losses) -> list[str]:
+            share = f"{part.per_game / self.per_game:.0%}" if self.per_game else ""
+            ends = interval(part.low, part.high, ".2f", part.caution)
+            return [label, f"{part.per_game:.2f}", ends, share, f"{part.mistakes:.2f}"]
+
+        match, header = self.match, ["points a game", "95% interval", "share", "mistakes a game"]
+        caution = self.caution or next((part.caution for part in (*self.phases, *self.moves) if part.caution), None)
+        return [
+            f"Where {match.bot} loses points, as judged by {self.judge}: "
+            f"{match.games:,} games against {match.opponent}, {dice_in_words(match.dice)}",
+            Table(["phase", *header], [*(row(part.label, part) for part in self.phases), row("whole game", self)]),
+            Table(["kind of move", *header], [row(part.label, part) for part in self.moves]),
+            *([f"* {caution}"] if caution else []),
+            *mistakes_page(self.worst, ".2f"),
+            "These are the judge's opinions. The intervals cover the dice, and not its errors.",
+        ]
+
+
+def measure_losses(
+    bot: BotLike,
+    opponent: BotLike = "expert-v1",
+    games: int | None = None,
+    dice: DiceLike = DEFAULT_DICE,
+    seed: int = 0,
+    *,
+    judge: BotLike = "expert-v1",
+    worst: int = 5,
+    **options: Any,
+) -> Losses:
+    """Play a match, and charge each move of `bot` with how far `judge` scores it below the best.
+
+    `worst` is how many mistakes to list. The other arguments, and `options`, are those of `play_match`.
+    """
+    adviser, worst = load_bot(judge, seed), whole_number("worst", worst, 0, MAX_WORST)
+    if not adviser.scores_are_margins:
+        raise InputError(
+            f"A judge's scores must be points, and those of {adviser.name} are not. "
+            "Name expert, master, perfect, or a bot that searches with values for the margin."
+        )
+    examine = functools.partial(_judged, adviser, worst)
+    match, judged = examined_match(bot, opponent, games, dice, seed, examine, **options)
+    lost, counts = (np.concatenate([each[part] for each in judged]) for part in range(2))
+    whole = _share(lost[:, : len(PHASES)].sum(axis=1), counts[:, : len(PHASES)].sum(axis=1))
+    if not whole["mistakes"] and adviser.name == match.bot:
+        whole["caution"] = _NO_MISTAKE
+    shares = [_share(lost[:, row], counts[:, row]) for row in range(_ROWS)]
+    phases = [PhaseLoss(**share, phase=phase) for share, phase in zip(shares, PHASES, strict=False)]
+    moves = [MoveLoss(**share, played=a, best=b) for share, (a, b) in zip(shares[len(PHASES) :], _MOVES, strict=True)]
+    moves.sort(key=lambda part: -part.per_game)
+    found = sorted({mistake for each in judged for mistake in each[2]}, key=_severity)[:worst]
+    return Losses(adviser.name, **whole, phases=tuple(phases), moves=tuple(moves), worst=tuple(found), match=match)
+
+
+def _judged(judge: Bot, worst: int, games: Games) -> tuple[Values, Values, list[Mistake]]:
+    """For each pair, the points lost and the mistakes made a game, by phase and then by kinds; and the worst ones."""
+    moves, pairs = games.moves, len(games.margins) // 2
+    which, positions, played = (part[moves.by_first] for part in (moves.games, moves.positions, moves.actions))
+    legal, scores = arrays.masks(positions), np.asarray(judge.scores(positions), np.float64)
+    if scores.shape != legal.shape or not np.isfinite(scores[legal]).all():
+        raise InputError(f"A judge must give {ACTIONS} scores, finite for every legal move, and {judge.name} does not.")
+    scores = np.where(legal, scores, -np.inf)
+    best, cost = scores.argmax(axis=1), move_losses(scores)[np.arange(len(played)), played]
+
+    dealt = arrays.loose_dice(moves.positions[: 2 * pairs])[which]  # every game has a first move
+    phases = len(PHASES) * (dealt - arrays.loose_dice(positions)) // dealt
+    kinds = len(PHASES) + len(KINDS) * _KIND_OF_ACTION[played] + _KIND_OF_ACTION[best]
+    lost, counts = np.zeros((2, pairs, _ROWS))
+    for rows in (phases, kinds):
+        np.add.at(lost, (which // 2, rows), cost / 2)
+        np.add.at(counts, (which // 2, rows), (cost > 0) / 2)
+
+    mistakes = listed(positions, played, best, cost, worst)
+    if mistakes:  # with all that tie with the last, so that the list does not depend on how the games were shared out
+        mistakes = listed(positions, played, best, np.where(cost >= mistakes[-1].loss, cost, 0), len(cost))
+    return lost, counts, mistakes
+
+
+def _severity(mistake: Mistake) -> tuple[float, str, int]:
+    return -mistake.loss, mistake.position, mistake.played
+
+
+def _share(lost: Values, counts: Values) -> dict[str, Any]:
+    if len(lost) < 2:
+        raise InputError("An interval for the losses needs at least 4 games.")
+    per_game, low, high = intervals.student(lost, least=0.0)
+    return asdict(Share(per_game, low, high, float(counts.mean()), CAUTION if too_few(lost) else None))

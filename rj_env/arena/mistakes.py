@@ -1,0 +1,61 @@
+"""Moves that cost something, as regret and a judge both count them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rj_env.arena import intervals
+from rj_env.arena.display import Page, Shown, Table
+from rj_env.game import Position
+from rj_env.game.arrays import Ints
+from rj_env.game.rules import Bytes
+
+Values = NDArray[np.float64]
+
+NEGLIGIBLE = 1e-3  # points; a move this close to the best is a best move
+ENOUGH_MISTAKES = 20
+MAX_WORST = 10_000
+CAUTION = "The interval may be too narrow: too few mistakes were seen to show what the rare ones cost."
+
+
+@dataclass(frozen=True)
+class Mistake(Shown):
+    position: str
+    played: int  # in the regret of a bot that plays at random, the move that costs it most on average
+    best: int
+    loss: float  # of that move, in the unit of the result that lists it
+
+    def page(self) -> Page:
+        return mistakes_page([self], ".4g")
+
+
+def move_losses(values: Values, negligible: float = NEGLIGIBLE) -> Values:
+    """How far each move's value, [n, 48], is below the best; 0 for an illegal one."""
+    losses = np.where(values > -np.inf, values.max(axis=1, keepdims=True) - values, 0)
+    return np.where(losses < negligible, 0, losses)
+
+
+def listed(positions: Bytes, played: Ints, best: Ints, cost: Values, most: int) -> list[Mistake]:
+    """The costliest different mistakes, worst first."""
+    mistakes: dict[Mistake, None] = {}
+    for row in np.argsort(-cost, kind="stable")[: np.count_nonzero(cost)]:
+        if len(mistakes) == most:
+            break
+        mistakes[Mistake(str(Position(positions[row])), int(played[row]), int(best[row]), float(cost[row]))] = None
+    return list(mistakes)
+
+
+def too_few(points: Values) -> bool:
+    """Whether the points lost in each endgame, or pair of games, hold too few mistakes to trust an interval."""
+    blunder = intervals.BLUNDER / 2  # no luck hides a mistake here, so smaller ones are seen
+    return bool(np.count_nonzero(points) < ENOUGH_MISTAKES) or intervals.may_be_too_narrow(points, blunder)
+
+
+def mistakes_page(mistakes: Sequence[Mistake], style: str) -> Page:
+    rows = [
+        [each.position, *map(Position.parse(each.position).describe, (each.played, each.best)), f"{each.loss:{style}}"]
+        for each in mistakes
+    ]
+    return [Table(["position", "played", "best", "loss"], rows, text_columns=3)] if rows else []

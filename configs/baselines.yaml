@@ -1,6 +1,6 @@
-# For `rj benchmark`: the three algorithms with their default settings.
+# For `rj benchmark`: the shipped algorithms with their default settings.
 version: 1
 steps: 1_000_000
-seeds: 5
+seeds: 10
 tasks: [4, 8, 12]
-algorithms: [ppo, dqn, td]
+algorithms: [ppo, dqn, td, pqn, alphazero]

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,13 +15,15 @@ import platformdirs
 import pytest
 
 from rj_env import play_match
-from rj_training.experiments import benchmark, report
+from rj_training.experiments import benchmark, report_pictures
 from rj_training.experiments.job import perform
 
 QUICK = "scoring: {games: 40, regret_games: 20, anchor_games: 1000, curve_points: 2, curve_games: 4}\n"
 ALGORITHMS = """
 import os, pathlib, signal, subprocess, sys, time
 from rj_training.runs import Progress
+
+print("GPUs:", repr(os.environ.get("CUDA_VISIBLE_DEVICES")), file=sys.stderr)
 
 def first_move(settings, state):
     import bench_moves
@@ -41,9 +44,24 @@ def kills_its_parent(settings, state):
     os.kill(os.getppid(), signal.SIGKILL)
     time.sleep(600)
 
+def a_module(settings, state):
+    import torch
+    yield Progress(settings.steps, torch.nn.Sequential(torch.nn.LayerNorm(112), torch.nn.Linear(112, 48)))
+
 def hangs(settings, state):
     hold = "import filelock, time; (lock := filelock.FileLock('held')).acquire(); open('ready', 'w'); time.sleep(600)"
     subprocess.run([sys.executable, "-c", hold])
+"""
+NETWORK = """
+import torch
+
+class Mine(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(112, 49)
+
+    def forward(self, observations):
+        outputs = super().forward(observations)
+        return outputs[:, :48], outputs[:, 48]
 """
 RJ = [sys.executable, "-m", "rj_training.cli"]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -56,11 +74,12 @@ def lab(tmp_path, monkeypatch):
     lab.mkdir()
     (lab / "bench_algorithms.py").write_text(ALGORITHMS)
     (lab / "bench_moves.py").write_text("def first(observations, masks):\n    return masks.argmax(axis=1)\n")
+    (lab / "bench_network.py").write_text(NETWORK)
     (lab / "b.yaml").write_text(QUICK + "steps: 200\nseeds: 1\ntasks: 2\nalgorithms: [bench_algorithms:first_move]\n")
     monkeypatch.chdir(lab)
     monkeypatch.syspath_prepend(lab)
     yield lab
-    for module in ("bench_algorithms", "bench_moves"):
+    for module in ("bench_algorithms", "bench_moves", "bench_network"):
         sys.modules.pop(module, None)
 
 
@@ -76,7 +95,7 @@ def performed(monkeypatch):
             yield job
 
     monkeypatch.setattr(benchmark, "run_locally", run_here)
-    monkeypatch.setattr(report, "_draw", lambda summary, folder: None)
+    monkeypatch.setattr(report_pictures, "draw", lambda summary, folder: None)
     return names
 
 
@@ -92,7 +111,7 @@ def wait_for(condition, seconds=300):
 
 
 def test_a_killed_run_is_reported_and_the_next_goes_on(rj, lab, monkeypatch):
-    monkeypatch.setattr(report, "_draw", lambda summary, folder: None)
+    monkeypatch.setattr(report_pictures, "draw", lambda summary, folder: None)
     entries = "algorithms=[{name: ../../dies, algorithm: 'bench_algorithms:killed'}, 'bench_algorithms:first_move']"
     status, out, err = rj("benchmark", "b.yaml", entries, "--out", "out", "--workers", 1)
     assert status == 1 and "1 of 2 runs failed" in err and "0 of 1" in out
@@ -125,6 +144,60 @@ def test_a_run_is_a_bot_that_rj_eval_scores_alike(rj, lab, performed):
     scored = rj("eval", f"out/{run['folder']}", "expert", "--dice", 2, "--games", 40, "--seed", 1_000_000_007, "--json")
     assert json.loads(scored.out)[0]["margin"] == run["margin"]
     assert "is a benchmark" in rj("plot", "out").err
+    assert run["kept"] and all(0 <= point["win_rate"] <= 1 for point in results()["curves"])
+
+
+def test_a_yielded_module_is_kept_and_a_function_is_reported_as_lost(rj, lab, performed):
+    entries = "algorithms={module: 'bench_algorithms:a_module'}"
+    status, out, _ = rj("benchmark", "b.yaml", entries, "--out", "out")
+    function, module = results()["runs"]
+    assert (status, function["kept"], module["kept"]) == (0, False, True)
+    assert "could not be kept as it was scored in 1 run of bench_algorithms:first_move" in out
+    assert play_match(f"out/{module['folder']}", "expert", 40, 2, 1_000_000_007).margin == module["margin"]
+    status, _, err = rj("benchmark", "b.yaml", "tasks={train: 2, score: 3}", "--out", "out")
+    assert status == 2 and "kept no agent" in err
+
+
+def test_a_finished_run_is_scored_on_new_tasks_without_training_again(rj, lab, performed):
+    command = ("benchmark", "b.yaml", "algorithms=td", "--out", "out")
+    assert rj(*command, "tasks={train: 1..2, score: 3}").status == 0
+    assert rj(*command, "tasks={train: 1..2, score: [3, 2v3]}").status == 0
+    assert performed == ["td, 1..2 dice, seed 0"] and [run["dice"] for run in results()["runs"]] == ["2v3", 3]
+    for run in results()["runs"]:
+        assert play_match(f"out/{run['folder']}", "expert", 40, run["dice"], 1_000_000_007).margin == run["margin"]
+
+
+def test_an_unfinished_run_and_the_users_files_are_never_deleted(rj, lab, performed):
+    command = ("benchmark", "b.yaml", "--out", "out")
+    rj(*command)
+    [result] = lab.glob("out/runs/**/result.json")
+    for attempt in ("first", "second"):
+        result.rename(result.with_name(f"{attempt}.json"))
+        assert "set-aside" in rj(*command).err
+        assert len(list(lab.glob(f"out/set-aside/**/{attempt}.json"))) == 1
+    Path("out/main-table.tex").write_text("mine")
+    assert rj(*command).status == 2 and Path("out/main-table.tex").read_text() == "mine"
+
+
+def test_what_runs_depend_on_may_go_but_not_change(rj, lab, performed):
+    small = {"algorithm": "ppo", "network": "bench_network:Mine", "parallel_games": 16}
+    Path("c.yaml").write_text(f"{QUICK}steps: 200\nseeds: 1\ntasks: 2\nalgorithms: {json.dumps({'a': small})}")
+    assert rj("benchmark", "c.yaml", "seeds=2", "--out", "first").status == 0
+    first, second = sorted(lab.glob("first/runs/a/dice-2/seed-*"))
+    shutil.copytree(first, "old")
+    command = ("benchmark", "c.yaml", "algorithms.a.start_from=old", "algorithms.a.pool.fixed=old", "--out", "out")
+    assert rj(*command).status == 0
+
+    for file, cause in (("bot.safetensors", "old in pool.fixed"), ("checkpoint.pt", "old in start_from")):
+        shutil.copy(second / file, "old")
+        status, _, err = rj(*command, "seeds=2")
+        assert status == 2 and cause in err
+        shutil.copy(first / file, "old")
+    Path("bench_network.py").write_text(NETWORK.replace("49", "50"))
+    assert "bench_network:Mine in network" in rj(*command).err
+    Path("bench_network.py").write_text(NETWORK)
+    shutil.rmtree("old")
+    assert (rj(*command).status, rj(*command, "seeds=2").status, len(performed)) == (0, 2, 3)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +257,7 @@ def test_stopping_the_benchmark_leaves_no_process_behind(rj, lab, name, status):
 
 @pytest.fixture
 def cluster(tmp_path, tmp_path_factory, monkeypatch):
-    """The address of a Ray cluster on loopback, whose processes cannot import from the user's folder."""
+    """The address of a Ray cluster on loopback with a pretended GPU, which cannot import from the user's folder."""
     pytest.importorskip("ray")
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray to loopback
@@ -202,7 +275,7 @@ def cluster(tmp_path, tmp_path_factory, monkeypatch):
         (home / "log").open("w") as log,
     ):
         options = f"--port={port} --node-ip-address=127.0.0.1 --num-cpus=1 --object-store-memory=200000000"
-        options += " --head --block --include-dashboard=false --disable-usage-stats"
+        options += " --num-gpus=1 --head --block --include-dashboard=false --disable-usage-stats"
         head = subprocess.Popen(
             [sys.executable, "-u", "-m", "ray.scripts.scripts", "start", *options.split(), "--temp-dir", short],
             cwd=home,
@@ -228,7 +301,8 @@ def cluster(tmp_path, tmp_path_factory, monkeypatch):
 def test_ray_gives_the_same_results_as_local_processes(lab, cluster, tmp_path):
     (lab / "b.yaml").write_text(
         f"{QUICK}steps: 2000\nseeds: 1\ntasks: 3\nalgorithms:\n  td:\n"
-        "  ppo: {parallel_games: 16}\n  dqn: {parallel_games: 64}\n"
+        "  ppo: {parallel_games: 16, network: 'bench_network:Mine', pool: {fixed: 'bench_moves:first'}}\n"
+        "  dqn: {parallel_games: 64}\n"
         "  mine: bench_algorithms:first_move\n  dies: bench_algorithms:killed\n"
     )
     command = [*RJ, "benchmark", "b.yaml", "--workers", "1", "--out"]
@@ -248,3 +322,17 @@ def test_ray_gives_the_same_results_as_local_processes(lab, cluster, tmp_path):
     *_, dies, later = results("remote")["runs"]
     assert "WorkerCrashedError" in dies["error"] and later["status"] == "finished"
     assert (tmp_path / "tries").read_text() == "x"
+
+
+@pytest.mark.slow
+@posix_only
+def test_only_a_run_that_asks_for_a_gpu_is_given_one(rj, lab, cluster, monkeypatch):
+    entries = "algorithms={gpu: {algorithm: 'bench_algorithms:first_move', device: %s}}"
+    command = ["benchmark", "b.yaml", "--out", "out", "--ray", cluster]
+    assert "with no number" in rj(*command, entries % "cuda:1").err
+    with monkeypatch.context() as patch:
+        patch.setattr("ray.cluster_resources", lambda: {"CPU": 1})
+        assert "the cluster has no GPU" in rj(*command, entries % "cuda").err
+    subprocess.run([*RJ, *command, entries % "cuda"])
+    assert "GPUs: '0'" in next(lab.glob("out/logs/gpu/*")).read_text()
+    assert "GPUs: ''" in next(lab.glob("out/logs/bench*/*")).read_text()

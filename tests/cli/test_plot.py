@@ -46,6 +46,26 @@ def test_an_algorithms_own_curve_can_be_drawn_against_time(rj, runs, figures, tm
     assert figures[0].axes[0].lines[0].get_xydata().tolist() == [[0.5, 1], [1, 0.5]]
 
 
+def test_wins_and_truncated_games_are_shown_beside_the_margins(rj, runs, figures, tmp_path):
+    point = {"steps": 0, "seconds": 0, "margin/a": 1, "wins/a": 0.25, "truncated/a": 0, "truncated/itself": 0.5}
+    write_curves(tmp_path / "ppo/curves.json", [point])
+    assert rj("plot", "ppo").status == 0
+    assert [(axes.get_title(), axes.get_ylabel(), *axes.lines[0].get_ydata()) for axes in figures[0].axes] == [
+        ("Against a", "Margin (points)", 1),
+        ("Against a", "Games won", 0.25),
+        ("Against itself", "Games truncated", 0.5),
+    ]
+
+
+@pytest.mark.parametrize("name", ["curves.png", "a.pdf", "a.svg"])
+def test_a_chart_replaces_an_earlier_one_but_not_the_users_own_figure(rj, runs, tmp_path, name):
+    assert [rj("plot", "ppo", "--out", name).status for _ in range(2)] == [0, 0]
+    Figure().savefig(name)
+    theirs = (tmp_path / name).read_bytes()
+    assert "not a chart that rj drew" in rj("plot", "ppo", "--out", name).err
+    assert (tmp_path / name).read_bytes() == theirs
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,13 +1,16 @@
 import csv
+import dataclasses
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
 
-from rj_training.experiments import report, tables
-from rj_training.experiments.config import plan
-from rj_training.experiments.folder import Anchor
-from rj_training.experiments.summary import Run, Summary
+from rj_training.experiments import report
+from rj_training.experiments.latex import main_table
+from rj_training.experiments.markup import latex_text
+from rj_training.experiments.summary import Summary
+from rj_training.experiments.wording import cautions
 
 ODD = r"=1+1 | $\frac$ *a* <b> [c](d) `e` &amp;"
 MARGINS = {  # on 4 dice and on 12, by seed
@@ -18,14 +21,11 @@ MARGINS = {  # on 4 dice and on 12, by seed
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, result_of):
-    algorithms = [{"name": name, "algorithm": "td"} for name in MARGINS]
-    benchmark, jobs = plan({"algorithms": algorithms, "seeds": 2, "tasks": [4, 12]})
-    runs = [Run(job, result_of(job, MARGINS[job.name][job.dice][job.seed], "@bad\n# news")) for job in jobs]
-    anchors = {n: Anchor(dice=n, games=9, seed=0, margin=-5 * n, low=-5 * n, high=-5 * n) for n in (4, 12)}
-    summary, folder = Summary(benchmark, runs, anchors), tmp_path_factory.mktemp("report")
-    tables.write_tables(summary, folder)
-    report.write_report(summary, folder)
+def folder(tmp_path_factory, study_from):
+    config = {"algorithms": [{"name": name, "algorithm": "td"} for name in MARGINS], "tasks": [4, 12]}
+    study = study_from(config, lambda job: MARGINS[job.name][job.dice][job.seed], error="@bad\n# news")
+    folder = tmp_path_factory.mktemp("report")
+    report.write_report(Summary(study), folder)
     return folder
 
 
@@ -73,14 +73,71 @@ def test_the_csv_files_match_the_json_and_hold_no_formula(folder):
 
 
 def test_every_picture_is_drawn_and_shown(folder):
-    assert {path.name for path in folder.iterdir()} == {*report.FILES, *tables.FILES}
+    assert {path.name for path in folder.iterdir()} == set(report.FILES)
     text = (folder / "report.md").read_text(encoding="utf-8")
     assert all(f"]({path.name})" in text for path in folder.glob("*.png"))
 
 
-def test_a_curve_is_the_mean_of_the_seeds_at_the_same_steps(result_of):
-    benchmark, jobs = plan({"algorithms": "td", "seeds": 2, "tasks": 4})
-    runs = [Run(job, result_of(job, margin)) for job, margin in zip(jobs, (-2, 0), strict=True)]
-    runs[1].result.curve[1]["steps"] = 200  # so at step 100 it stood at -10, after 1 second
-    summary = Summary(benchmark, runs, {4: Anchor(dice=4, games=9, seed=0, margin=-20, low=-21, high=-19)})
-    assert [(x, estimate.value) for x, estimate in summary.curve("seconds", "td", 4)] == [(0, -20), (1, -6)]
+def test_a_curve_is_the_mean_of_the_seeds_at_the_same_steps(study_from):
+    study = study_from({}, lambda job: (-2, 0)[job.seed])
+    study.runs[1].curve[1]["steps"] = 200  # so at step 100 it stood at -10, after 1 second
+    assert [(x, margin.value) for x, margin in Summary(study).curve("seconds", "td", 4)] == [(0, -20), (1, -6)]
+
+
+def test_win_rates_are_reported_with_intervals_that_stay_shares(folder):
+    [wins] = rows(folder, "summary", algorithm="td", measure="win_rate", dice=12)
+    assert (wins["value"], wins["low"], wins["high"]) == (0.5, 0, 1)
+    assert "| td | 47.0% (34.3% to 59.7%) | 50.0% (0.0% to 100.0%) |" in (folder / "report.md").read_text("utf-8")
+
+
+def test_the_latex_table_has_the_figures_and_marks_the_rules_and_failures(folder):
+    lines = (folder / "main-table.tex").read_text(encoding="utf-8").splitlines()
+    assert r"td$^\dagger$ & $0.900$ & $-3.00$ & $+0.00$ \\" in lines
+    assert r"\_broken$^\dagger$ (0 of 4 runs) & no runs & no runs & no runs \\" in lines
+    assert {len(re.findall(r"(?<!\\)&", line)) for line in lines if " & " in line} == {3}
+
+
+def test_names_stay_text_in_latex():
+    text = latex_text("[*] \\input{x} 100% $a_b^c$ #1 ~ <|> & a--b")
+    assert text.startswith("{[}{*}{]}") and "--" not in text
+    assert not set(re.sub(r"\\text[a-z]+\{\}|\\[#$%&_{}]|\{[][*-]\}", "", text)) & set("\\{}%$_^#~<|>&")
+
+
+def test_a_caution_reaches_every_table(study_from, tmp_path, no_pictures):
+    study = study_from({})
+    assert "*" not in main_table(Summary(study)) and len(cautions(Summary(study))) == 1
+    study.runs[1].scores.caution, study.runs[0].scores.regret_caution = "Rare events.", "Few mistakes."
+    report.write_report(Summary(study), tmp_path)
+    for name in ("report.md", "runs.csv", "summary.csv", "results.json"):
+        assert all(caution in (tmp_path / name).read_text("utf-8") for caution in ("Rare events.", "Few mistakes."))
+    assert "(-7.85 to +4.85)\\* |" in (tmp_path / "report.md").read_text("utf-8")
+    assert "$-1.50^*$" in main_table(Summary(study))
+    assert any("1 run of td has a caution" in each for each in cautions(Summary(study)))
+
+
+def test_the_report_names_the_runs_that_ended_stalling(study_from, tmp_path, no_pictures):
+    study = study_from({})
+    study.runs[1] = dataclasses.replace(study.runs[1], stalling="It rolls for ever.")
+    report.write_report(Summary(study), tmp_path)
+    text = (tmp_path / "report.md").read_text("utf-8")
+    assert "| td, 4 dice, seed 1 | It rolls for ever. |" in text and "seed 0" not in text
+
+
+def test_a_grid_is_ranked_whole_and_only_its_best_are_set_against_each_other(study_from, tmp_path, no_pictures):
+    config = {"algorithms": {"td": {"grid": {"epochs": [1, 2, 3, 4, 5, 6]}}, "dqn": {}}, "seeds": 1}
+    summary = Summary(study_from(config, lambda job: -abs(job.settings.get("epochs", 20) - 4.25)))
+    report.write_report(summary, tmp_path)
+    ranked = re.findall(r"^\| (\d) \| td epochs=(\d) ", (tmp_path / "report.md").read_text("utf-8"), re.MULTILINE)
+    assert ranked == list(zip("123456", "453621", strict=True))
+    assert [row["rank"] for row in rows(tmp_path, "summary", measure="iqm")] == [6, 5, 3, 1, 2, 4, None]
+    assert set(summary.names) - {name for pair in summary.improvement for name in pair} == {"td epochs=1"}
+    assert any("flatters" in each for each in cautions(summary))
+
+
+def test_a_run_that_is_scored_twice_counts_once(study_from, tmp_path, no_pictures):
+    once = Summary(study_from({"seeds": 8, "tasks": {"train": 4, "score": 5}}))
+    twice = Summary(study_from({"seeds": 8, "tasks": {"train": 4, "score": [5, 6]}}))
+    assert twice.iqm["td"] == pytest.approx(once.iqm["td"])
+    report.write_report(twice, tmp_path)
+    assert len(rows(tmp_path, "curves", dice=4)) == 16 and rows(tmp_path, "summary", measure="iqm")[0]["finished"] == 8
+    assert {(row["trained_dice"], row["dice"]) for row in rows(tmp_path, "runs")} == {(4, 5), (4, 6)}

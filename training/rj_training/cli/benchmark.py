@@ -1,13 +1,16 @@
 """`rj benchmark`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rj_training.cli.options import Overrides, count_option
 from rj_training.cli.output import note, print_table
 from rj_training.text import printable
+
+if TYPE_CHECKING:
+    from rj_training.experiments.summary import Summary
 
 
 def command(
@@ -19,8 +22,7 @@ def command(
 ) -> None:
     """Compare algorithms over seeds and tasks, and write a report."""
     from rj_training.experiments.benchmark import run_benchmark
-    from rj_training.experiments.job import task_name
-    from rj_training.experiments.report import REPORT_FILE, cautions, finished_cell, shown, task_cell
+    from rj_training.experiments.study import trainings
 
     try:
         summary = run_benchmark(
@@ -29,23 +31,31 @@ def command(
     except KeyboardInterrupt:
         note("Stopped. Finished runs are kept, and the same command makes the rest.")
         raise typer.Exit(130) from None
-    print_table(
-        ("algorithm", "runs", "IQM score", *(f"margin, {task_name(dice)}" for dice in summary.tasks)),
-        (
-            (
-                name,
-                finished_cell(summary, name),
-                shown(summary.iqm.get(name), ".3f"),
-                *(task_cell(summary, "margin", name, dice, "+.2f") for dice in summary.tasks),
-            )
-            for name in summary.names
-        ),
-    )
-    print("\nBrackets are 95% intervals over seeds.", *map(printable, cautions(summary)), sep="\n")
-    print(out / REPORT_FILE)
+    print_summary(summary, out)
     if summary.failed:
+        runs = trainings(summary.runs)
         note(
-            f"{len(summary.failed)} of {len(summary.runs)} runs failed, and count as random's score in the IQM. "
+            f"{len(summary.failed)} of {len(runs)} runs failed, and count as random's score in the IQM. "
             "The report lists them, and the same command tries them again."
         )
         raise typer.Exit(1)
+
+
+def print_summary(summary: "Summary", out: Path) -> None:
+    from rj_training.experiments.report import REPORT_FILE
+    from rj_training.experiments.wording import cautions, finished_cell, label, shown, task_cell
+
+    print_table(
+        ("algorithm", "runs", "IQM score", *(f"margin, {task}" for task in summary.tasks)),
+        (
+            (
+                label(summary, name),
+                finished_cell(summary, name),
+                shown(summary.iqm.get(name), ".3f"),
+                *(task_cell(summary, "margin", name, task, "+.2f") for task in summary.tasks),
+            )
+            for name in (summary.ranking if summary.grids else summary.names)
+        ),
+    )
+    remarks = map(printable, (*summary.study.notes, *cautions(summary)))
+    print("\nBrackets are 95% intervals over seeds.", *remarks, printable(str(out / REPORT_FILE)), sep="\n")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from rj_training.text import printable
+
 
 def command(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.", show_default=False)],
@@ -12,11 +14,11 @@ def command(
     time: Annotated[bool, typer.Option("--time", help="Draw against training time instead of steps.")] = False,
     curve: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Draw this curve, such as train/loss, instead of the margins. Repeatable."),
+        typer.Option(metavar="NAME", help="Draw this curve, such as train/loss, instead of the usual. Repeatable."),
     ] = None,
 ) -> None:
-    """Draw the learning curves of runs, with their 95% intervals."""
+    """Draw the learning curves of runs: margins with their 95% intervals, wins and truncated games."""
     from rj_training.experiments.run_plots import plot_runs
 
     plot_runs(runs, out.expanduser(), curve or (), time)
-    print(out)
+    print(printable(str(out)))

@@ -6,12 +6,17 @@ from typing import Any
 
 from rj_env.errors import whole_number
 from rj_env.files import PathLike
-from rj_training.experiments import report, tables
+from rj_env.game.dice import DiceLike
+from rj_training.experiments import report
 from rj_training.experiments.cluster import run_on_ray
-from rj_training.experiments.config import MAX_RUNS, plan
-from rj_training.experiments.folder import BenchmarkFolder
+from rj_training.experiments.config import MAX_RUNS, Benchmark, plan
+from rj_training.experiments.folder import ASIDE_FOLDER, BenchmarkFolder
+from rj_training.experiments.job import Job, Result
 from rj_training.experiments.processes import run_locally
-from rj_training.experiments.summary import Run, Summary
+from rj_training.experiments.scoring import Anchor
+from rj_training.experiments.study import Entry, Run, Study, distinct
+from rj_training.experiments.summary import Summary
+from rj_training.experiments.tasks import tasks_in
 
 
 def run_benchmark(
@@ -31,19 +36,46 @@ def run_benchmark(
         missing = folder.missing(jobs)
         work = (missing, folder.path, workers)
         with contextlib.closing(run_on_ray(*work, ray) if ray is not None and missing else run_locally(*work)) as ended:
-            for name in (*tables.FILES, *report.FILES):  # no report may outlive the runs that it describes
-                (folder.path / name).unlink(missing_ok=True)
-            for job in missing:
-                folder.clear(job)
+            report.remove_report(folder.path)  # no report may outlive the runs that it describes
+            if list(filter(None, map(folder.set_aside, missing))):
+                tell(f"What earlier attempts left is in {folder.path / ASIDE_FOLDER}, which you may delete.")
             tell(f"Runs: {len(jobs) - len(missing)} finished, {len(missing)} to go. Logs: {folder.path / 'logs'}")
             for count, job in enumerate(ended, 1):
                 result = folder.result(job)
                 outcome = f"margin {result.scores.margin:+.2f}" if result.scores else f"FAILED. {result.error}"
                 tell(f"[{count}/{len(missing)}] {job}: {outcome}")
 
-        tell("Placing random on the scale, and writing the report.")
-        anchors = {dice: folder.anchor(dice, benchmark.scoring) for dice in benchmark.tasks}
-        summary = Summary(benchmark, (Run(job, folder.result(job)) for job in jobs), anchors)
-        tables.write_tables(summary, folder.path)
+        tell("Measuring the scale, and writing the report.")
+        anchors = {task.dice: folder.anchor(task.dice, benchmark.scoring) for task in tasks_in(benchmark.tasks)}
+        summary = Summary(study_of(benchmark, [(job, folder.completed(job)) for job in jobs], anchors))
         report.write_report(summary, folder.path)
     return summary
+
+
+def study_of(benchmark: Benchmark, results: list[tuple[Job, Result]], anchors: dict[DiceLike, Anchor]) -> Study:
+    """An entry is described as its runs were made, which may have been by an earlier release."""
+    entries: dict[str, Entry] = {}
+    for job, result in results:
+        if result.scores or job.name not in entries:
+            settings = {key: value for key, value in result.recipe.items() if key not in ("dice", "seed")}
+            made = {"settings": settings | result.digests, "release": result.release}
+            entries[job.name] = job.entry.model_copy(update=made)
+    runs = [
+        Run(
+            job.name,
+            task,
+            job.seed,
+            result.scores_on(task),
+            result.curve,
+            error=result.error,
+            kept=result.kept,
+            stalling=result.stalling,
+            folder=job.folder.as_posix(),
+            log=job.log.as_posix(),
+        )
+        for task in tasks_in(benchmark.tasks)
+        for job, result in results
+        if task in job.tasks
+    ]
+    machines = distinct(result.machine for _, result in results)
+    return Study(benchmark.model_dump(mode="json"), entries, runs, anchors, machines)

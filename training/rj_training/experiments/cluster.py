@@ -13,7 +13,7 @@ from typing import Any
 
 from rj_env.errors import InputError, quoted
 from rj_env.files import write_whole
-from rj_training.experiments.job import RESULT_FILE, Job, Result, write_result
+from rj_training.experiments.job import RESULT_FILE, Job, write_failure
 from rj_training.experiments.processes import run_locally
 
 _CONNECT_SECONDS = 5
@@ -22,7 +22,19 @@ _CANCEL_SECONDS = 10
 
 def run_on_ray(jobs: Sequence[Job], root: Path, workers: int | None, address: str) -> Generator[Job, None, None]:
     """As `run_locally`, once it has joined the cluster. Without `workers`, every CPU there takes a run."""
-    return _ended(_connected(address.strip()), jobs, root, workers)
+    on_gpus = [job for job in jobs if job.needs_gpu]
+    if numbered := [job for job in on_gpus if job.settings["device"] not in ("cuda", "cuda:0")]:
+        raise InputError(
+            f"Ray chooses each run's GPU. Give {quoted(numbered[0].name)} the device cuda, with no number."
+        )
+    ray = _connected(address.strip())
+    if on_gpus and not ray.cluster_resources().get("GPU"):  # such a run would wait for ever
+        ray.shutdown()
+        raise InputError(
+            f"{quoted(on_gpus[0].name)} has the device cuda, and the cluster has no GPU. "
+            "Start a node that has one, or use device: cpu."
+        )
+    return _ended(ray, jobs, root, workers)
 
 
 def _ended(ray: Any, jobs: Sequence[Job], root: Path, workers: int | None) -> Generator[Job, None, None]:
@@ -33,14 +45,14 @@ def _ended(ray: Any, jobs: Sequence[Job], root: Path, workers: int | None) -> Ge
         while waiting or running:
             while waiting and len(running) < (workers or len(jobs)):
                 job = waiting.popleft()
-                running[remote.remote(job)] = job
+                running[remote.options(num_gpus=int(job.needs_gpu)).remote(job)] = job
             for task in ray.wait(list(running), timeout=1)[0]:
                 job = running.pop(task)
                 try:
                     _write_files(root, ray.get(task))
                 except ray.exceptions.RayError as error:
                     _write_files(root, {job.log.as_posix(): str(error).encode(errors="replace")})
-                    write_result(job, root, Result(recipe=job.recipe, error=f"Ray reported {type(error).__name__}."))
+                    write_failure(job, root, f"Ray reported {type(error).__name__}.")
                 yield job
     finally:
         for task in running:
@@ -55,7 +67,10 @@ def _files_of(job: Job) -> dict[str, bytes]:
         code, root = Path(temporary, "code"), Path(temporary, "out")
         code.mkdir()
         _write_files(code, job.code)
-        with contextlib.closing(run_locally([job], root, 1, cwd=code)) as finished:
+        hidden = (
+            {} if job.needs_gpu else {"CUDA_VISIBLE_DEVICES": ""}
+        )  # Ray shows all GPUs to a task that reserves none
+        with contextlib.closing(run_locally([job], root, 1, cwd=code, env=os.environ | hidden)) as finished:
             next(finished)
         return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 

@@ -1,23 +1,28 @@
 """A benchmark's config, and the jobs that it asks for."""
 
-import re
-from collections.abc import Iterable, Mapping
+import collections
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
+import rj_env
 from rj_env.errors import InputError, quoted
 from rj_env.files import PathLike
 from rj_training.algorithms import prepare
-from rj_training.experiments.job import OPPONENT, Job, Scoring, folder_name
-from rj_training.experiments.own_code import sources
+from rj_training.experiments import entries, inputs
+from rj_training.experiments.job import Job, folder_name
+from rj_training.experiments.scoring import OPPONENT, Scoring
+from rj_training.experiments.study import described
+from rj_training.experiments.tasks import Tasks, tasks_in
 from rj_training.runs import config
-from rj_training.runs.settings import CONFIG_VERSION, Count, Dice, Section, Seed, Several, Whole, several
+from rj_training.runs.settings import CONFIG_VERSION, Count, Section, Seed, Whole, several
 
 MAX_ALGORITHMS = 32
 MAX_SEEDS = 1000
 MAX_RUNS = 10_000
-MAX_NAME = 60
+MAX_POINTS = 256  # of all the entries' grids together
 
 # The settings that are the same for every algorithm, and what decides each.
 _SHARED = {
@@ -47,14 +52,13 @@ def _each_once(numbers: list[int]) -> list[int]:
 
 
 Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_SEEDS), BeforeValidator(_counted)]
-Tasks = Annotated[list[Dice], Field(min_length=1), Several]
 
 
 class Benchmark(Section):
     version: Whole = CONFIG_VERSION
     steps: Count = 500_000
     seeds: Annotated[Seeds, AfterValidator(_each_once)] = Field(default=[0, 1, 2, 3, 4])
-    tasks: Annotated[Tasks, AfterValidator(_each_once)] = Field(default=[4, 8, 12])
+    tasks: Tasks = Field(default=[4, 8, 12])
     scoring: Scoring = Scoring()
     algorithms: dict[str, dict[str, Any]]
 
@@ -67,75 +71,77 @@ def plan(source: PathLike | Mapping[str, Any], overrides: Iterable[str] = ()) ->
             "This config has no key 'algorithms', so it is no benchmark. Add one, as in `algorithms: [ppo, td]`, "
             "or give a config for a single run to `rj train`."
         )
-    listed = _sections(values.get("algorithms", {}), {})
-    values = config.read({**values, "algorithms": listed}, overrides)
-    benchmark = config.validated(Benchmark, values | {"algorithms": _sections(values["algorithms"], listed)})
-    if not 1 <= len(benchmark.algorithms) <= MAX_ALGORITHMS:
-        raise InputError(f"A benchmark needs 1 to {MAX_ALGORITHMS} algorithms, as in `algorithms: [ppo, td]`.")
-    if (count := len(benchmark.algorithms) * len(benchmark.tasks) * len(benchmark.seeds)) > MAX_RUNS:
-        raise InputError(f"This benchmark has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
+    benchmark = config.validated(Benchmark, entries.overridden(values, overrides))
+    names = [entries.name_of(key, section) for key, section in benchmark.algorithms.items()]
+    _check_size(benchmark, names)
     if benchmark.scoring.seed in benchmark.seeds:
         raise InputError(f"{benchmark.scoring.seed} is both a training seed and scoring.seed. Change one of them.")
 
-    names = [_name(key, section) for key, section in benchmark.algorithms.items()]
-    if len(set(map(folder_name, names))) < len(names):
-        raise InputError(f"Two algorithms have the same name: {', '.join(map(quoted, names))}. Rename one.")
-    jobs = [
-        job
-        for name, section in zip(names, benchmark.algorithms.items(), strict=True)
-        for job in _jobs(benchmark, name, *section)
-    ]
-    return benchmark, sorted(jobs, key=lambda job: (job.seed, job.dice))
+    points = []
+    for name, (key, section) in zip(names, benchmark.algorithms.items(), strict=True):
+        with _blamed(name):
+            points += [_jobs(benchmark, name, entries.grid_of(section), own) for own in entries.points(key, section)]
+    counts = collections.Counter(folder_name(jobs[0].name) for jobs in points)
+    if twice := [jobs[0].name for jobs in points if counts[folder_name(jobs[0].name)] > 1]:
+        raise InputError(
+            f"Two algorithms have the same name, {quoted(twice[0])}. Rename one, or drop it from the grid."
+        )
+    return benchmark, [job for alike in zip(*points, strict=True) for job in alike]
 
 
-def _sections(algorithms: Any, known: dict[str, Any]) -> dict[str, Any]:
-    """The algorithms as a section each. In a list, a bare name means the `known` section of that name, if any."""
-    if isinstance(algorithms, Mapping):
-        return {key: _section(value) for key, value in algorithms.items()}
-    sections: dict[str, Any] = {}
-    for item in algorithms if isinstance(algorithms, list) else filter(str.strip, str(algorithms).split(",")):
-        section = _section(item)
-        if "algorithm" not in section:
-            raise InputError(f"{quoted(item)} in the list of algorithms is neither a name nor has the key 'algorithm'.")
-        name = str(section.get("name", section["algorithm"]))
-        key = re.sub(r"[-.]", "_", name.strip().lower())  # as an override's key is read
-        if key in sections:
-            raise InputError(f"The algorithm {quoted(key)} is listed twice. Give each entry a name of its own.")
-        sections[key] = known[key] if key in known and isinstance(item, str) else {"name": name} | section
-    return sections
+@contextlib.contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In the algorithm {quoted(name)}: {error}") from None
 
 
-def _section(value: Any) -> dict[str, Any]:
-    """An entry is a section of settings, the name of an algorithm, or empty."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    return {"algorithm": str(value).strip()} if str(value or "").strip() not in ("", "~", "null") else {}
+def _check_size(benchmark: Benchmark, names: list[str]) -> None:
+    if not 1 <= len(names) <= MAX_ALGORITHMS:
+        raise InputError(f"A benchmark needs 1 to {MAX_ALGORITHMS} algorithms, as in `algorithms: [ppo, td]`.")
+    points = 0
+    for name, section in zip(names, benchmark.algorithms.values(), strict=True):
+        with _blamed(name):
+            points += entries.size_of(entries.grid_of(section))
+    if points > MAX_POINTS:
+        raise InputError(f"The grids have {quoted(points)} points, and the limit is {MAX_POINTS}. Try fewer values.")
+    if (count := points * len({task.trained for task in tasks_in(benchmark.tasks)}) * len(benchmark.seeds)) > MAX_RUNS:
+        raise InputError(f"This benchmark has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
 
 
-def _name(key: str, section: dict[str, Any]) -> str:
-    name = section.get("name", key)
-    if not (isinstance(name, str) and 1 <= len(name.strip()) <= MAX_NAME and name.strip().isprintable()):
-        raise InputError(f"An algorithm's name is 1 to {MAX_NAME} printable characters, not {quoted(name)}.")
-    return name.strip()
-
-
-def _jobs(benchmark: Benchmark, name: str, key: str, section: dict[str, Any]) -> list[Job]:
-    scoring = benchmark.scoring
-    own = {"algorithm": key} | {setting: value for setting, value in section.items() if setting != "name"}
+def _jobs(benchmark: Benchmark, name: str, grid: dict[str, Any], own: dict[str, Any]) -> list[Job]:
+    """Those of an entry, or of one point of its grid."""
+    scoring, tasks = benchmark.scoring, tasks_in(benchmark.tasks)
+    if setting := min(_SHARED.keys() & own.keys(), default=None):
+        raise InputError(f"{setting} is set for all algorithms alike, by {_SHARED[setting]}. Remove it here.")
     shared = {
         "steps": benchmark.steps,
         "curves": {"opponents": [OPPONENT], "points": scoring.curve_points, "games": scoring.curve_games},
         "checkpoint_seconds": 10**9,  # a run that was cut short starts afresh, so only its end is worth saving
     }
+    trained = dict.fromkeys(task.trained for task in tasks)
+    configs = [shared | own | {"dice": dice, "seed": seed} for seed in benchmark.seeds for dice in trained]
+    checked = [prepare(values)[0] for values in configs]
+    first = checked[0]
     try:
-        if setting := min(_SHARED.keys() & own.keys(), default=None):
-            raise InputError(f"{setting} is set for all algorithms alike, by {_SHARED[setting]}. Remove it here.")
-        each = [shared | own | {"dice": dice, "seed": seed} for dice in benchmark.tasks for seed in benchmark.seeds]
-        settings = [prepare(values)[0] for values in each]
-        code = sources(settings[0].algorithm)
+        code, digests, unreadable = inputs.own_code(first), inputs.other_digests(first), None
     except InputError as error:
-        raise InputError(f"In the algorithm {quoted(name)}: {error}") from None
+        code, digests, unreadable = {}, {}, str(error)
+    entry = described(type(first), {}, rj_env.__version__, name if grid else None)
+    name, code_digests = entries.point_name(name, grid, first.model_dump(mode="json")), inputs.algorithm_digests(first)
     return [
-        Job(name, values, checked.model_dump(mode="json"), scoring, code)
-        for values, checked in zip(each, settings, strict=True)
+        Job(
+            name,
+            entry,
+            values,
+            settings.model_dump(mode="json"),
+            [task for task in tasks if task.trained == settings.dice],
+            scoring,
+            code,
+            code_digests,
+            digests,
+            unreadable,
+        )
+        for values, settings in zip(configs, checked, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,17 +13,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from rj_env.errors import InputError
-from rj_env.files import replacing
-from rj_training.experiments.statistics import Estimate
+from rj_env.files import read_bytes, replacing
+from rj_training.experiments.statistics import Measured
 
 FORMATS = (".png", ".pdf", ".svg")
 STEPS, SECONDS = "Training steps", "Training time (s)"
 
 _WIDTH = 8.0  # inches
+_OUR_WIDTH = re.compile(rb'IHDR\0\0\x06@|/MediaBox \[ 0 0 576 |<svg[^>]* width="576pt"')  # as PNG, PDF and SVG state it
 _COLUMNS = 3
+_MAX_BYTES = 10**8
 # Okabe and Ito's colours, without the yellow that fades on white. Markers tell lines apart in grey too.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv"
@@ -46,21 +49,23 @@ class Curves(NamedTuple):
     """One panel. `guide` is where to draw a dashed line."""
 
     title: str
-    lines: dict[str, list[tuple[float, Estimate]]]
+    y_label: str
+    lines: dict[str, list[tuple[float, Measured]]]
     guide: float | None = None
+    is_share: bool = False
 
 
-class Estimates(NamedTuple):
+class Bars(NamedTuple):
     title: str
-    rows: dict[str, Estimate | None]
+    rows: dict[str, Measured | None]
     guides: Sequence[float] = ()
 
 
-def draw_curves(panels: Sequence[Curves], x_label: str, y_label: str, paths: Sequence[Path]) -> None:
+def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -> None:
     """A label has the same look in every panel."""
     labels = list(dict.fromkeys(label for panel in panels for label in panel.lines))
     columns = max(1, min(len(labels), 5, 90 // (max(map(len, labels)) + 8)))
-    with _picture(len(panels), 2.6, 0.4 + 0.22 * math.ceil(len(labels) / columns), paths) as (figure, grid):
+    with picture(len(panels), 2.6, 0.4 + 0.22 * math.ceil(len(labels) / columns), paths) as (figure, grid):
         for panel, axes in zip(panels, grid, strict=True):
             for label, points in panel.lines.items():
                 look = _look(labels.index(label))
@@ -70,24 +75,28 @@ def draw_curves(panels: Sequence[Curves], x_label: str, y_label: str, paths: Seq
             if panel.guide is not None:
                 axes.axhline(panel.guide, **_GUIDE)
             _limit_bands(axes)
+            if panel.is_share:
+                axes.set_ylim(-0.03, 1.03)
+                axes.yaxis.set_major_formatter(PercentFormatter(1))
             axes.set_title(textwrap.fill(panel.title, 90 // min(len(panels), _COLUMNS)))
             axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
             if x_label == STEPS:
                 axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         figure.supxlabel(x_label)
-        for axes in grid[::_COLUMNS]:
-            axes.set_ylabel(y_label)
+        for number, (panel, axes) in enumerate(zip(panels, grid, strict=True)):
+            if number % _COLUMNS == 0 or panel.y_label != panels[number - 1].y_label:
+                axes.set_ylabel(panel.y_label)
         handles = [Line2D([], [], **_look(index)) for index in range(len(labels))]
         legend = figure.legend(handles, ["-"] * len(labels), loc="outside upper center", ncols=columns, frameon=False)
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)  # given at once, one that starts with _ would be hidden
 
 
-def draw_estimates(panels: Sequence[Estimates], x_label: str, paths: Sequence[Path], coloured: bool = True) -> None:
+def draw_bars(panels: Sequence[Bars], x_label: str, paths: Sequence[Path], coloured: bool = True) -> None:
     """Every panel has the same rows. `coloured` gives them the looks that `draw_curves` gives."""
     labels = [textwrap.fill(label, 32) for label in panels[0].rows]
     row_height = 0.14 + 0.17 * max(label.count("\n") + 1 for label in labels)
-    with _picture(len(panels), 0.65 + row_height * len(labels), 0.3, paths) as (figure, grid):
+    with picture(len(panels), 0.65 + row_height * len(labels), 0.3, paths) as (figure, grid):
         for number, (panel, axes) in enumerate(zip(panels, grid, strict=True)):
             for row, estimate in enumerate(panel.rows.values()):
                 if estimate:
@@ -102,9 +111,13 @@ def draw_estimates(panels: Sequence[Estimates], x_label: str, paths: Sequence[Pa
         figure.supxlabel(x_label)
 
 
-def check_format(path: Path) -> None:
+def check_target(path: Path) -> None:
+    """A chart may take the place of one that any release drew, and of no other file."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot draw {path}: a picture's name must end in one of {', '.join(FORMATS)}.")
+    content = read_bytes(path, "picture", _MAX_BYTES) if path.is_file() else b""
+    if content and not (b"Matplotlib" in content and _OUR_WIDTH.search(content)):
+        raise InputError(f"{path} exists, and is not a chart that rj drew. Remove it, or give another name.")
 
 
 def _limit_bands(axes: Axes) -> None:
@@ -120,7 +133,7 @@ def _look(index: int) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _picture(panels: int, height: float, extra: float, paths: Sequence[Path]) -> Iterator[tuple[Figure, list[Axes]]]:
+def picture(panels: int, height: float, extra: float, paths: Sequence[Path]) -> Iterator[tuple[Figure, list[Axes]]]:
     """Gives the figure and its panels, each `height` inches high, and saves it afterwards."""
     rows, columns = math.ceil(panels / _COLUMNS), min(panels, _COLUMNS)
     with matplotlib.style.context(["default", _STYLE]):

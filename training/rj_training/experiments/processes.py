@@ -8,10 +8,10 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 
-from rj_training.experiments.job import RESULT_FILE, Job, Result, write_result
+from rj_training.experiments.job import RESULT_FILE, Job, write_failure
 
 _POLL_SECONDS = 0.1
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
@@ -23,7 +23,7 @@ def cores() -> int:
 
 
 def run_locally(
-    jobs: Sequence[Job], root: Path, workers: int | None, cwd: Path | None = None
+    jobs: Sequence[Job], root: Path, workers: int | None, cwd: Path | None = None, env: Mapping[str, str] = os.environ
 ) -> Generator[Job, None, None]:
     """Yields each job once its result is under `root`. Closing the generator ends the processes that still run."""
     waiting = collections.deque(jobs)
@@ -32,20 +32,20 @@ def run_locally(
         while waiting or running:
             while waiting and len(running) < (workers or cores()):
                 job = waiting.popleft()
-                running[_start(job, root, cwd)] = job
+                running[_start(job, root, cwd, env)] = job
             time.sleep(_POLL_SECONDS)
             for process in [each for each in running if each.poll() is not None]:
                 job = running.pop(process)
                 _end(process)
                 if not (root / job.folder / RESULT_FILE).exists():
-                    write_result(job, root, Result(recipe=job.recipe, error=_cause(process.returncode)))
+                    write_failure(job, root, _cause(process.returncode))
                 yield job
     finally:
         for process in running:
             _end(process)
 
 
-def _start(job: Job, root: Path, cwd: Path | None) -> subprocess.Popen[bytes]:
+def _start(job: Job, root: Path, cwd: Path | None, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     (root / job.log).parent.mkdir(parents=True, exist_ok=True)
     with (root / job.log).open("wb") as log:
         process = subprocess.Popen(
@@ -54,7 +54,7 @@ def _start(job: Job, root: Path, cwd: Path | None) -> subprocess.Popen[bytes]:
             stdout=log,
             stderr=log,
             cwd=cwd,
-            env=os.environ | _ENVIRONMENT,
+            env={**env, **_ENVIRONMENT},
             start_new_session=True,
         )
     assert process.stdin

@@ -1,211 +1,198 @@
-"""A benchmark's report in Markdown, with its pictures."""
+"""A report in Markdown, and the writing of all the files that go with it."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from rj_env.files import write_whole
-from rj_training.experiments import plots
-from rj_training.experiments.job import OPPONENT, task_name
-from rj_training.experiments.statistics import RESAMPLES, Estimate
-from rj_training.experiments.summary import Summary
+from rj_env.errors import InputError
+from rj_env.files import read_bytes, write_whole
+from rj_training.experiments import latex, report_pictures, tables
+from rj_training.experiments.markup import markdown_table, markdown_text
+from rj_training.experiments.scoring import OPPONENT
+from rj_training.experiments.statistics import RESAMPLES, Measured
+from rj_training.experiments.study import trainings
+from rj_training.experiments.summary import FEATURED_OF_A_GRID, MAX_FEATURED, Summary
+from rj_training.experiments.tasks import dice_name
+from rj_training.experiments.wording import CAUTION_MARK, cautions, finished_cell, shown, task_cell
 
 REPORT_FILE = "report.md"
-_PICTURES = ("iqm", "improvement", "curves-steps", "curves-time", "regret")
-_FORMATS = ("png", "pdf")
-FILES = (REPORT_FILE, *(f"{picture}.{ending}" for picture in _PICTURES for ending in _FORMATS))
+FILES = (REPORT_FILE, latex.TABLE_FILE, *tables.FILES, *report_pictures.FILES)
 
-_MAX_PAIRS_DRAWN = 45
-_ENOUGH_SEEDS = 10
-_LEARNERS_STEP = "one move by the learner. Its opponent's moves are not counted, and a rollout is finished whole"
-_STEPS = {
-    "ppo": _LEARNERS_STEP,
-    "dqn": _LEARNERS_STEP,
-    "td": "one move by either side. To choose it, td evaluates every outcome of every legal move with the rules, so "
-    "its step is worth more than that of an algorithm with no model of the game",
-}
+
+def remove_report(folder: Path) -> None:
+    """The first release wrote no LaTeX, so in its folders a file of that name would be the user's."""
+    table = folder / latex.TABLE_FILE
+    if table.exists() and not read_bytes(table, "table", 10**8).startswith(latex.FIRST_LINE.strip().encode()):
+        raise InputError(f"{table} was not written by rj, and the report's table would replace it. Rename it.")
+    for name in FILES:
+        (folder / name).unlink(missing_ok=True)
 
 
 def write_report(summary: Summary, folder: Path) -> None:
-    _draw(summary, folder)
-    parts = [*_opening(summary), *_pooled(summary), *_by_task(summary), *_method(summary)]
-    write_whole(folder / REPORT_FILE, ("\n\n".join(parts) + "\n").encode(errors="replace"))
-
-
-def shown(estimate: Estimate | None, style: str) -> str:
-    if estimate is None:
-        return "no runs"
-    value, low, high = estimate
-    return f"{value:{style}}" + ("" if low is None else f" ({low:{style}} to {high:{style}})")
-
-
-def task_cell(summary: Summary, measure: str, name: str, dice: int, style: str) -> str:
-    """A mean over seeds, which says so if some of them are missing."""
-    finished, seeds = len(summary.finished(name, dice)), len(summary.benchmark.seeds)
-    partly = f", {finished} of {seeds} runs" if 0 < finished < seeds else ""
-    return shown(summary.mean(measure, name, dice), style) + partly
-
-
-def finished_cell(summary: Summary, name: str) -> str:
-    return f"{len(summary.finished(name))} of {len(summary.tasks) * len(summary.benchmark.seeds)}"
-
-
-def cautions(summary: Summary) -> list[str]:
-    """What must be said wherever the pooled figures are shown."""
-    seeds, found = len(summary.benchmark.seeds), []
-    if seeds == 1:
-        found.append("One seed gives no intervals, and cannot show that one algorithm is better than another.")
-    elif seeds < _ENOUGH_SEEDS:
-        found.append(
-            f"With {seeds} seeds the intervals over all tasks are too narrow. The bootstrap can only redraw the runs "
-            "that it has, so it misses the true value more often than 1 time in 20, and a chance's interval shrinks to "
-            f"a point when two algorithms' runs do not overlap. Use {_ENOUGH_SEEDS} seeds or more for a close "
-            "comparison."
-        )
-    if names := summary.over_budget():
-        found.append(f"The budgets are not equal: {', '.join(names)} took over a tenth more steps than allowed.")
-    return found
+    tables.write_tables(summary, folder)
+    report_pictures.draw(summary, folder)
+    sections = (_opening, _troubles, _pooled, _grids, _by_task, _method)
+    parts = [part for section in sections for part in section(summary)]
+    write_whole(folder / latex.TABLE_FILE, latex.main_table(summary))
+    write_whole(folder / REPORT_FILE, "\n\n".join(parts) + "\n")
 
 
 def _opening(summary: Summary) -> list[str]:
-    benchmark = summary.benchmark
-    parts = [
+    names_by_seeds: dict[str, list[str]] = {}
+    for name in summary.names:
+        names_by_seeds.setdefault(", ".join(map(str, summary.seeds(name))), []).append(name)
+    alike = len(names_by_seeds) == 1
+    seeds = (f"Seeds{'' if alike else ' of ' + ', '.join(names)}: {each}." for each, names in names_by_seeds.items())
+    return [
         "# Benchmark",
-        f"{benchmark.steps:,} steps a run. Tasks: {', '.join(map(task_name, summary.tasks))}. "
-        f"Seeds: {', '.join(map(str, benchmark.seeds))}. Brackets, bars and bands are 95% intervals over seeds.",
+        f"{summary.study.steps:,} steps a run. Tasks: {', '.join(map(str, summary.tasks))}. "
+        f"{markdown_text(' '.join(seeds))} Brackets, bars and bands are 95% intervals over seeds.",
+        *map(markdown_text, summary.study.notes),
     ]
+
+
+def _troubles(summary: Summary) -> list[str]:
+    parts, runs = [], trainings(summary.runs)
     if summary.failed:
-        rows = [(str(job), result.error or "", job.log.as_posix()) for job, result in summary.failed]
+        rows = [(str(run), run.error or "", run.log or "") for run in summary.failed]
         parts += [
             "## Failed runs",
-            f"**{len(summary.failed)} of {len(summary.runs)} runs failed.** In the pooled figures each counts as a "
+            f"**{len(summary.failed)} of {len(runs)} runs failed.** In the pooled figures each counts as a "
             "score of 0, like `random`, and an algorithm with no finished run has none. The curves and the figures for "
-            "each task leave failed runs out, which may flatter an algorithm. The same command tries them again.",
-            _table(("run", "cause", "log"), rows, 3),
+            "each task leave failed runs out, which may flatter an algorithm. `rj benchmark` tries them again.",
+            markdown_table(("run", "cause", "log"), rows, 3),
+        ]
+    if stalled := [(str(run), run.stalling) for run in runs if run.stalling]:
+        parts += ["## Runs that ended stalling", markdown_table(("run", "what was seen"), stalled, 2)]
+    doubts = [
+        (str(run), str(run.task), run.scores.caution) for run in summary.runs if run.scores and run.scores.caution
+    ]
+    if doubts:
+        parts += [
+            "## Matches with a caution",
+            f"The margins that rest on these are marked with {markdown_text(CAUTION_MARK)}.",
+            markdown_table(("run", "scored on", "caution"), doubts, 3),
         ]
     return parts
 
 
 def _pooled(summary: Summary) -> list[str]:
-    rows = [(name, shown(summary.iqm.get(name), ".3f"), finished_cell(summary, name)) for name in summary.names]
+    rows = [
+        (name, "yes" * entry.uses_rules, shown(summary.iqm.get(name), ".3f"), finished_cell(summary, name))
+        for name, entry in summary.study.entries.items()
+    ]
     parts = [
         "## All tasks together",
         "A run's score is its margin against `expert`, scaled so that `random` is 0 and `expert` is 1. The "
-        "interquartile mean (IQM) is the mean of the middle half of an algorithm's scores.",
-        _table(("algorithm", "IQM", "runs finished"), rows),
+        "interquartile mean (IQM) is the mean of the middle half of an algorithm's scores. "
+        f"[{latex.TABLE_FILE}]({latex.TABLE_FILE}) has the IQM and the margins as LaTeX.",
+        markdown_table(("algorithm", "uses the rules as a model", "IQM", "runs finished"), rows, 2),
         "![Interquartile mean of the score](iqm.png)",
     ]
+    if summary.featured != summary.names:
+        parts.append(
+            f"The pictures and the chances have only the best {FEATURED_OF_A_GRID} of a grid, and {MAX_FEATURED} "
+            "algorithms in all."
+        )
     if summary.improvement:
-        pairs = [(*pair, shown(estimate, ".2f")) for pair, estimate in summary.improvement.items()]
+        pairs = [(*pair, shown(measured, ".2f")) for pair, measured in summary.improvement.items()]
         parts += [
             "The chance that a run of one algorithm scores higher than a run of another, on a task drawn evenly. It "
             "says nothing of how much higher.",
-            _table(("algorithm", "beats", "chance"), pairs, 2),
+            markdown_table(("algorithm", "beats", "chance"), pairs, 2),
         ]
-    if _draws_pairs(summary):
+    if report_pictures.draws_pairs(summary):
         parts.append("![Chance that one algorithm beats another](improvement.png)")
-    return parts + [f"**{_plain(caution)}**" for caution in cautions(summary)]
+    return parts + [f"**{markdown_text(caution)}**" for caution in cautions(summary)]
+
+
+def _grids(summary: Summary) -> list[str]:
+    parts = []
+    for grid, names in summary.grids.items():
+        rows = [
+            (str(rank), name, shown(summary.iqm.get(name), ".3f"), finished_cell(summary, name))
+            for rank, name in enumerate(names, 1)
+        ]
+        header = ("rank", "algorithm", "IQM", "runs finished")
+        parts += [f"## The grid of {markdown_text(grid)}, ranked", markdown_table(header, rows, 2)]
+    return parts
 
 
 def _by_task(summary: Summary) -> list[str]:
     def table(measure: str, style: str, titles: Iterable[str] = ()) -> str:
         rows = [
-            (name, *(task_cell(summary, measure, name, dice, style) for dice in summary.tasks))
+            (name, *(task_cell(summary, measure, name, task, style) for task in summary.tasks))
             for name in summary.names
         ]
-        return _table(("algorithm", *(titles or map(task_name, summary.tasks))), rows)
+        return markdown_table(("algorithm", *(titles or map(str, summary.tasks))), rows)
 
+    timed = summary.times_compare
+    doubts = dict.fromkeys(run.scores.regret_caution for run in summary.runs if run.scores)
     return [
         "## Margin against expert",
         "The mean over seeds, in points a game.",
         table("margin", "+.2f"),
         "![Margin against training steps](curves-steps.png)",
-        "![Margin against training time](curves-time.png)",
-        "The dashed line is `expert`. Each point is the mean of the seeds' margins after some number of steps, and in "
-        "the second picture it stands at their mean time. Where a learning rate falls over the budget, an early point "
-        "is not what a smaller budget would give.",
+        *["![Margin against training time](curves-time.png)"] * timed,
+        "The curves are played with the dice of training, and the dashed line is `expert`. Each point is the mean of "
+        f"the seeds' margins after some number of steps{', and against time it stands at their mean time' * timed}. "
+        "Where a learning rate falls over the budget, an early point is not what a smaller budget would give.",
+        "## Wins against expert",
+        "The share of the same games that were won. A draw is no win.",
+        table("win_rate", ".1%"),
         "## Regret",
         "Points lost per decision against exact play. Own games are the bot's games against `perfect`. A task too "
-        "large to solve uses the shipped endgames of 12-dice games, whatever its own number of dice: they test the "
-        "end of a game only, and the two kinds of regret cannot be compared.",
-        table("regret", ".3f", [f"{task_name(dice)}, {summary.regret_source(dice)}" for dice in summary.tasks]),
+        "large to solve, a handicap and a range use the shipped endgames of 12-dice games, whatever their own number "
+        "of dice: they test the end of a game only, and the two kinds of regret cannot be compared.",
+        table("regret", ".3f", [f"{task}, {summary.regret_source(task)}" for task in summary.tasks]),
+        *(f"{markdown_text(CAUTION_MARK)} For a run or more: {markdown_text(each)}" for each in filter(None, doubts)),
         "![Regret](regret.png)",
         "## Training time",
         "Wall seconds on one thread, without setting up, compiling, scoring and saving. They depend on the machine "
         "and its load.",
-        table("seconds", ".1f"),
+        table("seconds", ".1f") if timed else "The processors differ, so only `runs.csv` has the times.",
     ]
 
 
 def _method(summary: Summary) -> list[str]:
-    scoring = summary.benchmark.scoring
-    algorithms = {run.job.name: run.job.settings["algorithm"] for run in summary.runs}
+    scoring = summary.study.scoring
     steps = [
-        (name, algorithm, _STEPS.get(algorithm, "what the algorithm counts as one"), _steps_taken(summary, name))
-        for name, algorithm in algorithms.items()
+        (
+            name,
+            str(entry.settings.get("algorithm")),
+            entry.release,
+            entry.step_meaning or "what the algorithm counts as one",
+            _steps_taken(summary, name),
+        )
+        for name, entry in summary.study.entries.items()
     ]
     anchors = [
-        (task_name(dice), shown(Estimate(anchor.margin, anchor.low, anchor.high), "+.2f"))
-        for dice, anchor in summary.anchors.items()
+        (
+            dice_name(dice),
+            shown(Measured(each.margin, each.low, each.high), "+.2f"),
+            shown(Measured(each.expert_margin, each.expert_low, each.expert_high), "+.2f")
+            if each.expert_margin
+            else "0",
+        )
+        for dice, each in summary.study.anchors.items()
     ]
-    truncated = sum(run.result.scores.truncated for run in summary.runs if run.result.scores)
+    truncated = sum(run.scores.truncated for run in summary.runs if run.scores)
     return [
         "## Method",
-        _table(("name", "algorithm", "a step is", "steps taken"), steps, 3),
+        markdown_table(("name", "algorithm", "release", "a step is", "steps taken"), steps, 4),
         f"Each run's last bot plays {scoring.games:,} games against `{OPPONENT}`, in pairs with the seats swapped and "
         f"with the luck of the rolls taken out. All are scored on the seed {scoring.seed}, on which none trained. "
         "Whatever scoring error they share is in no interval over seeds. Games stopped for endless rolling, and scored "
         f"as the board stood: {truncated:,}. A point of a run's curve is {scoring.curve_games:,} other games.",
-        f"The scale's 0 is `random`'s margin in {scoring.anchor_games:,} games, and is taken as exact:",
-        _table(("task", "random against expert"), anchors),
+        "The scale's 0 is `random`'s margin. Its 1 is `expert`'s, which is 0 unless there is a handicap. They are "
+        f"measured in {scoring.anchor_games:,} games, and taken as exact:",
+        markdown_table(("scored on", "random against expert", "expert against expert"), anchors),
         f"The intervals of the IQM and the chances are percentiles of {RESAMPLES:,} bootstrap samples, which redraw "
-        "the seeds within each task (Agarwal et al., 2021). They hold for these tasks, not for others. The other "
-        "intervals over seeds are Student's. `results.json` has the command, the machines and every setting.",
+        "the seeds within each task (Agarwal et al., 2021), and together for tasks that share their runs. They hold "
+        "for these tasks, not for others. The other intervals over seeds are Student's. `results.json` has the "
+        "command, the machines and every setting.",
     ]
 
 
 def _steps_taken(summary: Summary, name: str) -> str:
-    taken = [run.result.scores.steps for run in summary.finished(name) if run.result.scores]
+    taken = [run.scores.steps for run in summary.planned(name) if run.scores]
     return " to ".join(f"{steps:,}" for steps in sorted({min(taken), max(taken)})) if taken else "no runs"
-
-
-def _draws_pairs(summary: Summary) -> bool:
-    return 0 < len(summary.improvement) <= _MAX_PAIRS_DRAWN
-
-
-def _draw(summary: Summary, folder: Path) -> None:
-    paths = {picture: [folder / f"{picture}.{ending}" for ending in _FORMATS] for picture in _PICTURES}
-    names, tasks = summary.names, summary.tasks
-
-    iqm = plots.Estimates("All tasks", {name: summary.iqm.get(name) for name in names}, [1])
-    plots.draw_estimates([iqm], "Interquartile mean of the score (random is 0, expert is 1)", paths["iqm"])
-    if _draws_pairs(summary):
-        rows: dict[str, Estimate | None] = {" beats ".join(pair): each for pair, each in summary.improvement.items()}
-        chances = plots.Estimates("All tasks", rows, [0.5])
-        plots.draw_estimates([chances], "Chance of the higher score", paths["improvement"], coloured=False)
-
-    for picture, x, x_label in (("curves-steps", "steps", plots.STEPS), ("curves-time", "seconds", plots.SECONDS)):
-        panels = [
-            plots.Curves(task_name(dice), {name: summary.curve(x, name, dice) for name in names}, 0) for dice in tasks
-        ]
-        plots.draw_curves(panels, x_label, "Margin against expert (points)", paths[picture])
-
-    regrets = [
-        plots.Estimates(
-            f"{task_name(dice)}\n({summary.regret_source(dice)})",
-            {name: summary.mean("regret", name, dice) for name in names},
-            [0],
-        )
-        for dice in tasks
-    ]
-    plots.draw_estimates(regrets, "Regret (points per decision; lower is better)", paths["regret"])
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:
-    rule = ["---" if index < text_columns else "--:" for index in range(len(header))]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *(map(_plain, row) for row in rows)))
-
-
-def _plain(text: str) -> str:
-    """Text that Markdown shows as it is, in a table's cell."""
-    return re.sub(r"[\\`*_\[\]<>|&~$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))

@@ -1,34 +1,34 @@
 """The curves of single runs, side by side."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rj_env.errors import InputError, quoted, suggestion
 from rj_training.experiments import plots
-from rj_training.experiments.statistics import Estimate
+from rj_training.experiments.labels import short_names
+from rj_training.experiments.statistics import Measured
 from rj_training.runs.curves import Point, read_curves
-from rj_training.text import printable
 
 MAX_RUNS = 35  # as many as have a look of their own
 MAX_CURVES = 36
-_MARGIN = "margin/"
+_Y_LABELS = {"margin": "Margin (points)", "wins": "Games won", "truncated": "Games truncated"}
 
 
 def plot_runs(folders: Sequence[Path], out: Path, curves: Sequence[str] = (), time: bool = False) -> None:
-    """A panel for each of `curves`: by default, for the margin against each opponent that any run played."""
-    plots.check_format(out)
+    """A panel for each of `curves`: by default, for what the runs measured against their opponents."""
+    plots.check_target(out)
     paths = list(dict.fromkeys(Path(os.path.abspath(folder.expanduser())) for folder in folders))  # noqa: PTH100
     if len(paths) > MAX_RUNS:
         raise InputError(f"A picture holds at most {MAX_RUNS} runs, not {len(paths):,}. Draw several.")
     for path in paths:
         if (path / "runs").is_dir() and (path / "results.json").exists():
             raise InputError(f"{path} is a benchmark, with its pictures. Its runs are {path / 'runs/*/dice-*/seed-*'}.")
-    runs = dict(zip(_labels(paths), map(read_curves, paths), strict=True))
+    runs = dict(zip(short_names(paths), map(read_curves, paths), strict=True))
 
     keys = dict.fromkeys(key for points in runs.values() for point in points for key in point)
     known = [key for key in keys if key not in ("steps", "seconds") and not key.startswith(("low/", "high/"))]
-    chosen = list(dict.fromkeys(map(str.strip, curves))) or [key for key in known if key.startswith(_MARGIN)] or known
+    chosen = list(dict.fromkeys(map(str.strip, curves))) or _usual(known, runs.values()) or known
     if not known:
         raise InputError("These runs have no curves. Train with at least one of curves.opponents.")
     if len(chosen) > MAX_CURVES:
@@ -37,25 +37,27 @@ def plot_runs(folders: Sequence[Path], out: Path, curves: Sequence[str] = (), ti
         if key not in known:
             raise InputError(f"None of these runs has the curve {quoted(key)}. {suggestion(key, known)}")
 
-    margins, x = all(key.startswith(_MARGIN) for key in chosen), "seconds" if time else "steps"
-    panels = [
-        plots.Curves(
-            f"Against {key.removeprefix(_MARGIN)}" if margins else key,
-            {label: [(each[x], _estimate(each, key)) for each in run if key in each] for label, run in runs.items()},
-            0 if key.startswith(_MARGIN) else None,
-        )
-        for key in chosen
-    ]
+    panels = [_panel(key, runs, "seconds" if time else "steps") for key in chosen]
     out.parent.mkdir(parents=True, exist_ok=True)
-    plots.draw_curves(panels, plots.SECONDS if time else plots.STEPS, "Margin (points)" if margins else "Value", [out])
+    plots.draw_curves(panels, plots.SECONDS if time else plots.STEPS, [out])
 
 
-def _estimate(point: Point, key: str) -> Estimate:
-    opponent = key.removeprefix(_MARGIN)
-    return Estimate(point[key], point.get(f"low/{opponent}"), point.get(f"high/{opponent}"))
+def _usual(known: list[str], runs: Iterable[list[Point]]) -> list[str]:
+    """The margins, the wins, and the truncated games: against itself, and against others if there were any."""
+    seen = {key for points in runs for point in points for key, value in point.items() if value} | {"truncated/itself"}
+    keys = [key for kind in _Y_LABELS for key in known if key.startswith(f"{kind}/")]
+    if not any(key.startswith("margin/") for key in keys):
+        return []
+    return [key for key in keys if key in seen or not key.startswith("truncated/")][:MAX_CURVES]
 
 
-def _labels(paths: list[Path]) -> list[str]:
-    """Each path without the folders that all of them start with."""
-    shared = len(os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071 - part by part
-    return [printable("/".join(path.parts[shared:])) for path in paths]
+def _panel(key: str, runs: dict[str, list[Point]], x: str) -> plots.Curves:
+    kind, _, opponent = key.partition("/")
+    ends = [f"{end}/{opponent}" for end in ("low", "high") if kind == "margin"]
+    lines = {
+        label: [(point[x], Measured(point[key], *map(point.get, ends))) for point in points if key in point]
+        for label, points in runs.items()
+    }
+    if kind not in _Y_LABELS or not opponent:
+        return plots.Curves(key, "Value", lines)
+    return plots.Curves(f"Against {opponent}", _Y_LABELS[kind], lines, 0 if ends else None, is_share=not ends)

@@ -1,75 +1,95 @@
 """From the runs' results to the figures that the tables, the report and the pictures all show."""
 
 import itertools
-from collections.abc import Iterable
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from rj_env.game.dice import DiceLike
 from rj_training.experiments import statistics
-from rj_training.experiments.config import Benchmark
-from rj_training.experiments.folder import Anchor
-from rj_training.experiments.job import Job, Result
-from rj_training.experiments.statistics import Estimate
+from rj_training.experiments.statistics import Measured
+from rj_training.experiments.study import Run, Study, trainings
+from rj_training.experiments.tasks import Task
 
 FAILED_SCORE = 0.0  # dropping a failed run would reward an algorithm for crashing when it does badly
+FEATURED_OF_A_GRID = 5
+MAX_FEATURED = 32
 
-
-class Run(NamedTuple):
-    job: Job
-    result: Result
+_LIMITS = {"score": (-np.inf, np.inf), "margin": (-np.inf, np.inf), "win_rate": (0, 1)}  # the others are not negative
+_CAUTIONS = {"score": "caution", "margin": "caution", "regret": "regret_caution"}
 
 
 class Summary:
     """Pooled figures count a failed run as `FAILED_SCORE`. Those of one task are means over its finished runs."""
 
-    def __init__(self, benchmark: Benchmark, runs: Iterable[Run], anchors: dict[int, Anchor]) -> None:
-        self.benchmark, self.anchors, self.tasks = benchmark, anchors, benchmark.tasks
-        self._cells: dict[tuple[str, int], list[Run]] = {}
-        for run in runs:
-            self._cells.setdefault((run.job.name, run.job.dice), []).append(run)
-        self.names = list(dict.fromkeys(name for name, _ in self._cells))
-        self.runs = [run for name in self.names for dice in self.tasks for run in self._cells[name, dice]]
-        self.failed = [run for run in self.runs if run.result.scores is None]
+    def __init__(self, study: Study) -> None:
+        self.study, self.tasks, self.names = study, study.tasks, list(study.entries)
+        self._cells: dict[tuple[str, Task], list[Run]] = {}
+        for run in sorted(study.runs, key=lambda run: run.seed):
+            self._cells.setdefault((run.algorithm, run.task), []).append(run)
+        self.runs = [run for name in self.names for run in self.planned(name)]
+        self.failed = trainings(run for run in self.runs if run.scores is None)
 
+        shared = [task.trained for task in self.tasks]
         tables = {
-            name: np.array([[self.score(run) for run in self._cells[name, dice]] for dice in self.tasks])
+            name: np.array([[self.score(run) for run in self.planned(name, task)] for task in self.tasks])
             for name in self.names
             if self.finished(name)
         }
-        self.iqm = {name: statistics.interquartile_mean(table) for name, table in tables.items()}
+        self.iqm = {name: statistics.interquartile_mean(table, shared) for name, table in tables.items()}
+        self.ranking = sorted(self.names, key=lambda name: -self.iqm[name].value if name in self.iqm else np.inf)
+        self.grids: dict[str, list[str]] = {}  # each one's points, from the best down
+        for name in self.ranking:
+            if grid := study.entries[name].grid:
+                self.grids.setdefault(grid, []).append(name)
+        lesser = {name for names in self.grids.values() for name in names[FEATURED_OF_A_GRID:]}
+        best = [name for name in self.ranking if name not in lesser][:MAX_FEATURED]
+        self.featured = [
+            name for name in self.names if name in best
+        ]  # those that are drawn, and set against each other
         self.improvement = {
-            (first, second): statistics.chance_of_improvement(tables[first], tables[second])
-            for first, second in itertools.combinations(sorted(tables, key=lambda name: -self.iqm[name].value), 2)
+            (first, second): statistics.chance_of_improvement(tables[first], tables[second], shared)
+            for first, second in itertools.combinations(filter(tables.__contains__, best), 2)
         }
 
-    def machines(self) -> list[dict[str, Any]]:
-        """The systems, processors and versions on which the runs finished, each once."""
-        return list({str(run.result.machine): run.result.machine for run in self.runs if run.result.machine}.values())
+    @property
+    def processors(self) -> list[str]:
+        return list(dict.fromkeys(str(machine.get("processor")) for machine in self.study.machines))
 
-    def over_budget(self) -> list[str]:
-        """The algorithms with a run that took over a tenth more steps than the budget."""
-        most = 1.1 * self.benchmark.steps
-        over = (run.job.name for run in self.runs if run.result.scores and run.result.scores.steps > most)
-        return list(dict.fromkeys(over))
+    @property
+    def times_compare(self) -> bool:
+        return len(self.processors) <= 1
+
+    @property
+    def trained_dice(self) -> list[DiceLike]:
+        return list(dict.fromkeys(task.trained for task in self.tasks))
+
+    def seeds(self, name: str) -> list[int]:
+        return [run.seed for run in self.planned(name, self.tasks[0])]
+
+    def planned(self, name: str, task: Task | None = None) -> list[Run]:
+        return [run for each in ([task] if task else self.tasks) for run in self._cells[name, each]]
+
+    def finished(self, name: str, task: Task | None = None) -> list[Run]:
+        return [run for run in self.planned(name, task) if run.scores]
 
     def score(self, run: Run) -> float:
-        """The margin on the scale where `random` is 0, and `expert`, whose margin against itself is 0, is 1."""
-        return 1 - run.result.scores.margin / self.anchors[run.job.dice].margin if run.result.scores else FAILED_SCORE
+        """The margin on the scale where `random` is 0 and `expert` is 1."""
+        return self.study.anchors[run.task.dice].score(run.scores.margin) if run.scores else FAILED_SCORE
 
-    def finished(self, name: str, dice: int | None = None) -> list[Run]:
-        tasks = self.tasks if dice is None else [dice]
-        return [run for task in tasks for run in self._cells[name, task] if run.result.scores]
-
-    def mean(self, measure: str, name: str, dice: int) -> Estimate | None:
+    def mean(self, measure: str, name: str, task: Task) -> Measured | None:
         """Of "score" or a field of `Scores`. None if no run finished."""
-        runs = self.finished(name, dice)
-        samples = [self.score(run) if measure == "score" else getattr(run.result.scores, measure) for run in runs]
-        return statistics.mean(samples, -np.inf if measure in ("score", "margin") else 0) if runs else None
+        runs = self.finished(name, task)
+        samples = [self.score(run) if measure == "score" else getattr(run.scores, measure) for run in runs]
+        return statistics.mean(samples, *_LIMITS.get(measure, (0, np.inf))) if runs else None
 
-    def curve(self, x: str, name: str, dice: int) -> list[tuple[float, Estimate]]:
+    def caution(self, measure: str, name: str, task: Task) -> str | None:
+        """The first that any run has on this measure."""
+        field = _CAUTIONS.get(measure, "")
+        return next(filter(None, (getattr(run.scores, field, None) for run in self.planned(name, task))), None)
+
+    def curve(self, x: str, name: str, trained: DiceLike) -> list[tuple[float, Measured]]:
         """The mean of `x`, "steps" or "seconds", and of the margin, at the steps where the first run was scored."""
-        curves = [run.result.curve for run in self.finished(name, dice)]
+        curves = [run.curve for run in trainings(self.finished(name)) if run.task.trained == trained]
         steps = [[point["steps"] for point in curve] for curve in curves]
 
         def by_point(key: str) -> np.ndarray:
@@ -78,7 +98,7 @@ class Summary:
 
         return [(xs.mean(), statistics.mean(ys)) for xs, ys in zip(by_point(x), by_point("margin"), strict=True)]
 
-    def regret_source(self, dice: int) -> str:
+    def regret_source(self, task: Task) -> str:
         """The positions on which this task's regret was measured."""
-        sources = {run.result.scores.regret_source for run in self.runs if run.result.scores and run.job.dice == dice}
+        sources = {run.scores.regret_source for run in self.runs if run.scores and run.task == task}
         return ", ".join(source if source == "own games" else "12-dice endgames" for source in sources) or "no runs"

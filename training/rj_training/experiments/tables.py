@@ -1,4 +1,4 @@
-"""A benchmark's numbers as tidy CSV and as JSON."""
+"""A summary's numbers as tidy CSV and as JSON."""
 
 import csv
 import io
@@ -7,44 +7,59 @@ from pathlib import Path
 from typing import Any
 
 from rj_env.files import write_whole
-from rj_training.experiments.job import Scores
-from rj_training.experiments.statistics import Estimate
-from rj_training.experiments.summary import Run, Summary
+from rj_training.experiments.statistics import Measured
+from rj_training.experiments.study import Run, trainings
+from rj_training.experiments.summary import Summary
+from rj_training.experiments.tasks import Task
 from rj_training.runs.folder import command
 
 Row = dict[str, Any]
 
 VERSION = 1
+RESULTS_FILE = "results.json"
 _COLUMNS = {
-    "runs": ("algorithm", "dice", "seed", "status", "score", *Scores.model_fields, "folder", "error"),
-    "curves": ("algorithm", "dice", "seed", "steps", "seconds", "margin", "low", "high"),
-    "summary": ("measure", "algorithm", "versus", "dice", "value", "low", "high", "finished", "failed"),
+    "runs": "algorithm dice seed status score steps seconds margin margin_low margin_high plain_margin win_rate "
+    "truncated regret regret_low regret_high regret_source folder error",
+    "curves": "algorithm dice seed steps seconds margin low high",
+    "summary": "measure algorithm versus dice value low high finished failed",
 }
-FILES = ("results.json", *(f"{table}.csv" for table in _COLUMNS))
+# In CSV these follow `version`, so that no column moves. A benchmark of the first release is written without them.
+_MORE_COLUMNS = {
+    "runs": "trained_dice caution regret_caution stalling kept log source",
+    "curves": "win_rate truncated_share",
+    "summary": "trained_dice caution rank",
+}
+FILES = (RESULTS_FILE, *(f"{table}.csv" for table in _COLUMNS))
 
 
 def write_tables(summary: Summary, folder: Path) -> None:
-    found = {"runs": _runs(summary), "curves": _curves(summary), "summary": _estimates(summary)}
-    tables = {name: [{key: row.get(key) for key in _COLUMNS[name]} for row in rows] for name, rows in found.items()}
-    for name, rows in tables.items():
+    content = results(summary)
+    more = any(run.kept is not None or run.source for run in summary.runs)
+    for name, first in _COLUMNS.items():
+        columns = [*first.split(), "version", *_MORE_COLUMNS[name].split() * more]
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow([*_COLUMNS[name], "version"])
-        writer.writerows([*map(_cell, row.values()), VERSION] for row in rows)
+        writer.writerow(columns)
+        writer.writerows([_cell(row.get(key, VERSION)) for key in columns] for row in content[name])
         write_whole(folder / f"{name}.csv", text.getvalue().encode(errors="replace"))
-    algorithms = {
-        run.job.name: {key: value for key, value in run.job.recipe.items() if key not in ("dice", "seed")}
-        for run in summary.runs
-    }
-    content = {
+    write_whole(folder / RESULTS_FILE, json.dumps(content, indent=1) + "\n")
+
+
+def results(summary: Summary) -> dict[str, Any]:
+    """What `results.json` holds."""
+    study = summary.study
+    found = {"runs": _runs(summary), "curves": _curves(summary), "summary": _figures(summary)}
+    columns = {name: f"{_COLUMNS[name]} {_MORE_COLUMNS[name]}".split() for name in found}
+    return {
         "version": VERSION,
         "command": command(),
-        "machines": summary.machines(),
-        "config": summary.benchmark.model_dump(mode="json"),
-        "algorithms": algorithms,
-        "anchors": [anchor.model_dump() for anchor in summary.anchors.values()],
-    }
-    write_whole(folder / "results.json", json.dumps(content | tables, indent=1) + "\n")
+        "notes": study.notes,
+        "machines": study.machines,
+        "config": study.config,
+        "algorithms": {name: entry.settings for name, entry in study.entries.items()},
+        "entries": {name: entry.model_dump(exclude={"settings"}) for name, entry in study.entries.items()},
+        "anchors": [anchor.model_dump() for anchor in study.anchors.values()],
+    } | {name: [{key: row.get(key) for key in columns[name]} for row in rows] for name, rows in found.items()}
 
 
 def _cell(value: Any) -> Any:
@@ -55,38 +70,48 @@ def _cell(value: Any) -> Any:
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
-def _which(run: Run) -> Row:
-    return {"algorithm": run.job.name, "dice": run.job.dice, "seed": run.job.seed}
+def _which(task: Task | None) -> Row:
+    return {"dice": task.dice, "trained_dice": task.trained} if task else {}
 
 
 def _runs(summary: Summary) -> list[Row]:
-    return [
-        _which(run)
-        | {"status": "failed", "folder": run.job.folder.as_posix(), "error": run.result.error}
-        | ({"status": "finished", "score": summary.score(run), **dict(run.result.scores)} if run.result.scores else {})
-        for run in summary.runs
-    ]
+    def outcome(run: Run) -> Row:
+        if run.scores is None:
+            return {"status": "failed"}
+        return {"status": "finished", "score": summary.score(run)} | dict(run.scores)
+
+    return [vars(run) | _which(run.task) | outcome(run) for run in summary.runs]
 
 
 def _curves(summary: Summary) -> list[Row]:
-    return [_which(run) | point | {"steps": int(point["steps"])} for run in summary.runs for point in run.result.curve]
-
-
-def _estimates(summary: Summary) -> list[Row]:
-    def row(measure: str, estimate: Estimate | None, name: str, versus: str | None, dice: int | None) -> Row:
-        names = [name, versus] if versus else [name]
-        finished = sum(len(summary.finished(each, dice)) for each in names)
-        planned = len(names) * len(summary.benchmark.seeds) * (1 if dice else len(summary.tasks))
-        which = {"measure": measure, "algorithm": name, "versus": versus, "dice": dice}
-        return which | (estimate._asdict() if estimate else {}) | {"finished": finished, "failed": planned - finished}
-
     return [
-        *(row("iqm", summary.iqm.get(name), name, None, None) for name in summary.names),
-        *(row("improvement", estimate, *pair, None) for pair, estimate in summary.improvement.items()),
+        point | {"algorithm": run.algorithm, "dice": run.task.trained, "seed": run.seed, "steps": int(point["steps"])}
+        for run in trainings(summary.runs)
+        for point in run.curve
+    ]
+
+
+def _figures(summary: Summary) -> list[Row]:
+    def row(measure: str, measured: Measured | None, name: str, versus: str | None, task: Task | None) -> Row:
+        runs = trainings(run for each in filter(None, (name, versus)) for run in summary.planned(each, task))
+        finished = sum(run.scores is not None for run in runs)
+        caution = summary.caution(measure, name, task) if task else None
+        return (
+            {"measure": measure, "algorithm": name, "versus": versus, "caution": caution}
+            | {"finished": finished, "failed": len(runs) - finished}
+            | _which(task)
+            | (measured._asdict() if measured else {})
+        )
+
+    ranks = {name: rank for names in summary.grids.values() for rank, name in enumerate(names, 1)}
+    measures = ["margin", "score", "regret", "steps", *["seconds"] * summary.times_compare, "win_rate"]
+    return [
+        *(row("iqm", summary.iqm.get(name), name, None, None) | {"rank": ranks.get(name)} for name in summary.names),
+        *(row("improvement", measured, *pair, None) for pair, measured in summary.improvement.items()),
         *(
-            row(measure, summary.mean(measure, name, dice), name, None, dice)
-            for measure in ("margin", "score", "regret", "steps", "seconds")
+            row(measure, summary.mean(measure, name, task), name, None, task)
+            for measure in measures
             for name in summary.names
-            for dice in summary.tasks
+            for task in summary.tasks
         ),
     ]

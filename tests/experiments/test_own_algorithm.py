@@ -1,11 +1,14 @@
+import runpy
 import sys
 from pathlib import Path
+
+import pytest
 
 from rj_env import play_match
 from rj_env.plugins import resolve
 from rj_training.algorithms import prepare
 from rj_training.experiments.config import plan
-from rj_training.experiments.own_code import sources
+from rj_training.runs.own_code import sources
 
 TOP = Path(__file__).parents[2]
 
@@ -38,3 +41,13 @@ def test_the_example_learns():
     before = play_match(next(rounds).bot, "greedy", 400, 4, remove_luck=False)
     trained = next(progress.bot for progress in rounds if progress.steps >= settings.steps)
     assert play_match(trained, "greedy", 400, 4, remove_luck=False).low > before.high + 5
+
+
+@pytest.mark.slow
+def test_the_optuna_example_leaves_a_benchmark_of_its_best_trial_on_fresh_seeds(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["tune", str(tmp_path), "3", "2000"])
+    example = runpy.run_path(str(TOP / "examples/tune_with_optuna.py"))
+    study, jobs = example["study"], plan(tmp_path / "report.yaml")[1]
+    assert len({trial.value for trial in study.trials}) == 3
+    assert all(study.best_params.items() <= job.settings.items() for job in jobs if job.name == "tuned")
+    assert len(jobs) == 20 and not {job.seed for job in jobs} & set(example["TUNING_SEEDS"])

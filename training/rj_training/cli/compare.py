@@ -1,0 +1,25 @@
+"""`rj compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rj_training.cli.benchmark import print_summary
+
+
+def command(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A benchmark's folder or its results.json, or the name published for our baselines.",
+            show_default=False,
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the report. An earlier comparison is replaced.")],
+) -> None:
+    """Write one report from several benchmarks, without training again."""
+    from rj_training.experiments.compare import compare
+
+    print_summary(compare(sources, out), out)

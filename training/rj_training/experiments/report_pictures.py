@@ -1,0 +1,60 @@
+"""A report's pictures."""
+
+from pathlib import Path
+
+from rj_env.game.dice import Dice, DiceLike
+from rj_training.experiments import plots, wording
+from rj_training.experiments.statistics import Measured
+from rj_training.experiments.summary import Summary
+from rj_training.experiments.tasks import dice_name
+
+_PICTURES = ("iqm", "improvement", "curves-steps", "curves-time", "regret")
+_FORMATS = ("png", "pdf")
+FILES = tuple(f"{picture}.{ending}" for picture in _PICTURES for ending in _FORMATS)
+
+_MAX_PAIRS_DRAWN = 45
+
+
+def draws_pairs(summary: Summary) -> bool:
+    return 0 < len(summary.improvement) <= _MAX_PAIRS_DRAWN
+
+
+def draw(summary: Summary, folder: Path) -> None:
+    paths = {picture: [folder / f"{picture}.{ending}" for ending in _FORMATS] for picture in _PICTURES}
+    labels = {name: wording.label(summary, name) for name in summary.featured}
+
+    iqm = plots.Bars("All tasks", {label: summary.iqm.get(name) for name, label in labels.items()}, [1])
+    plots.draw_bars([iqm], "Interquartile mean of the score (random is 0, expert is 1)", paths["iqm"])
+    if draws_pairs(summary):
+        rows: dict[str, Measured | None] = {" beats ".join(pair): each for pair, each in summary.improvement.items()}
+        chances = plots.Bars("All tasks", rows, [0.5])
+        plots.draw_bars([chances], "Chance of the higher score", paths["improvement"], coloured=False)
+
+    axes = [("curves-steps", "steps", plots.STEPS), ("curves-time", "seconds", plots.SECONDS)]
+    for picture, x, x_label in axes if summary.times_compare else axes[:1]:
+        panels = [
+            plots.Curves(
+                dice_name(dice),
+                "Margin against expert (points)",
+                {label: summary.curve(x, name, dice) for name, label in labels.items()},
+                _experts_margin(summary, dice),
+            )
+            for dice in summary.trained_dice
+        ]
+        plots.draw_curves(panels, x_label, paths[picture])
+
+    regrets = [
+        plots.Bars(
+            f"{task}\n({summary.regret_source(task)})".replace(" (trained", "\n(trained"),
+            {label: summary.mean("regret", name, task) for name, label in labels.items()},
+            [0],
+        )
+        for task in summary.tasks
+    ]
+    plots.draw_bars(regrets, "Regret (points per decision; lower is better)", paths["regret"])
+
+
+def _experts_margin(summary: Summary, dice: DiceLike) -> float | None:
+    if anchor := summary.study.anchors.get(dice):
+        return anchor.expert_margin
+    return None if Dice.read(dice).is_handicap else 0

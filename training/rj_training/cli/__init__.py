@@ -19,7 +19,7 @@ from rj_training.install import LightInstallError, needs_everything
 from rj_training.text import printable
 
 VERBS = (
-    *("train", "eval", "tournament", "benchmark", "plot"),
+    *("train", "eval", "tournament", "benchmark", "compare", "plot"),
     *("solve", "analyse", "replay", "play", "export", "dataset", "odds"),
 )
 

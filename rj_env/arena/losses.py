@@ -11,7 +11,7 @@ from rj_env.arena import intervals
 from rj_env.arena.display import Page, Shown, Table, dice_in_words, interval
 from rj_env.arena.match import RESULT_VERSION, Match, examined_match
 from rj_env.arena.mistakes import CAUTION, MAX_WORST, Mistake, Values, listed, mistakes_page, move_losses, too_few
-from rj_env.arena.pairs import Games
+from rj_env.arena.pairs import Games, Moves
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.errors import InputError, whole_number
 from rj_env.game import arrays
@@ -21,6 +21,7 @@ from rj_env.game.rules import ACTIONS, DEFAULT_DICE, FACES
 PHASES = ("opening", "middle", "endgame")  # by thirds of all the dice: with 12 a side, 24 to 17 loose, 16 to 9, fewer
 KINDS = ("place", "stack", "roll")
 
+_AT_ONCE = 4096  # positions, which bounds the judge's memory
 _KIND_OF_ACTION = np.repeat([0, 1, 1, 2], 2 * FACES)
 _MOVES = list(itertools.product(KINDS, KINDS))
 _ROWS = len(PHASES) + len(_MOVES)
@@ -121,7 +122,7 @@ def measure_losses(
     if not adviser.scores_are_margins:
         raise InputError(
             f"A judge's scores must be points, and those of {adviser.name} are not. "
-            "Name expert, master, perfect, or a bot that searches with values for the margin."
+            "Name expert, master or perfect, or add @depth=1 to a bot that has values for the margin."
         )
     examine = functools.partial(_judged, adviser, worst)
     match, judged = examined_match(bot, opponent, games, dice, seed, examine, **options)
@@ -140,8 +141,9 @@ def measure_losses(
 def _judged(judge: Bot, worst: int, games: Games) -> tuple[Values, Values, list[Mistake]]:
     """For each pair, the points lost and the mistakes made a game, by phase and then by kinds; and the worst ones."""
     moves, pairs = games.moves, len(games.margins) // 2
-    which, positions, played = (part[moves.by_first] for part in (moves.games, moves.positions, moves.actions))
-    legal, scores = arrays.masks(positions), np.asarray(judge.scores(positions), np.float64)
+    which, positions, played, _, _ = Moves._make(part[moves.by_first] for part in moves)
+    batches = np.split(positions, range(_AT_ONCE, len(positions), _AT_ONCE))
+    legal, scores = arrays.masks(positions), np.concatenate([judge.scores(each) for each in batches], dtype=np.float64)
     if scores.shape != legal.shape or not np.isfinite(scores[legal]).all():
         raise InputError(f"A judge must give {ACTIONS} scores, finite for every legal move, and {judge.name} does not.")
     scores = np.where(legal, scores, -np.inf)

@@ -22,7 +22,8 @@ import cloudpickle
 
 from rj_env.errors import InputError, whole_number
 
-Task, Result = TypeVar("Task"), TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 OnProgress = Callable[[float], None]  # is told the share of the work that is done
 
 MAX_WORKERS = 256

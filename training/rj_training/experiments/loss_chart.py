@@ -1,10 +1,11 @@
 """The chart of `rj eval --losses`."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
-from rj_env.arena import Losses
 from rj_env.arena.display import dice_in_words, starred
+from rj_env.arena.losses import Losses, MoveLoss, PhaseLoss
 from rj_training.experiments.plots import picture
 from rj_training.text import printable
 
@@ -13,7 +14,8 @@ _BAR = "#56B4E9"
 
 def draw_losses(losses: Losses, path: Path) -> None:
     """The same points split two ways, on one scale, with their intervals."""
-    match, panels = losses.match, {"By phase": losses.phases, "By kind of move": losses.moves}
+    panels: dict[str, Sequence[PhaseLoss | MoveLoss]] = {"By phase": losses.phases, "By kind of move": losses.moves}
+    match = losses.match
     reach = 1.2 * max(part.high for parts in panels.values() for part in parts) or 1
     title = (
         f"{match.bot} loses {losses.per_game:.2f} points a game ({losses.low:.2f} to {losses.high:.2f}), "

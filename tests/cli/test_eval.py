@@ -1,0 +1,68 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rj_env import play_match
+from rj_env.arena import measure_losses
+
+
+@pytest.mark.parametrize(("dice", "words"), [("3v5", "3 dice against 5"), ("2..4", "2 to 4 dice")])
+def test_a_task_is_played_and_named(rj, dice, words):
+    command = "eval", "greedy", "random", "--games", 10, "--dice", dice
+    assert json.loads(rj(*command, "--json").out) == [play_match("greedy", "random", 10, dice).to_dict()]
+    assert words in rj(*command).out
+
+
+def test_a_handicap_gives_no_place_on_the_ladder(rj):
+    assert "On the ladder" not in rj("eval", "greedy", "--dice", "1v2", "--games", 2).out
+
+
+def test_a_caution_is_in_the_table_and_in_the_standing(rj):
+    shown = rj("eval", "club", "--dice", 2, "--games", 40).out
+    assert "* The interval may be too narrow" in shown and "expert-v1 *" in shown
+    assert "* The interval may be too narrow" in rj("tournament", "club", "--dice", 2, "--games", 40).out
+    assert "*" not in rj("eval", "greedy", "random", "--games", 100).out
+
+
+def test_losses_are_printed_with_the_match_that_they_come_from(rj):
+    whole = json.loads(rj("eval", "greedy", "random", "--judge", "club", "--games", 10, "--worst", 2, "--json").out)
+    expected = measure_losses("greedy", "random", 10, judge="club", worst=2)
+    assert whole["losses"] == json.loads(json.dumps(expected.to_dict())) and whole["regret"] is None
+    assert whole["matches"] == [expected.match.to_dict()]
+    assert {"judge", "per_game", "low", "high", "worst", "phases", "moves"} <= whole["losses"].keys()
+    shown = rj("eval", "greedy", "--losses", "--games", 10).out
+    assert "as judged by expert-v1" in shown and "against expert-v1" in shown and "opinions" in shown
+
+
+def test_the_losses_are_drawn(rj, tmp_path):
+    assert rj("eval", "greedy", "--games", 10, "--dice", 4, "--chart", tmp_path / "losses.png").status == 0
+    with Image.open(tmp_path / "losses.png") as picture:
+        red, _, blue = np.moveaxis(np.array(picture.convert("RGB"), int), -1, 0)
+    assert np.mean(blue > red + 50) > 0.02  # the bars
+
+
+def test_regret_for_the_win_is_not_printed_as_points(rj):
+    shown = rj("eval", "greedy", "--objective", "win", "--dice", 2, "--games", 20, "--worst", 1).out
+    assert "P(win)" in shown and "point" not in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("eval greedy --games 2.000", "may mean 2000 or 2"),
+        ("eval greedy --games 1,000", "thousands or decimals"),
+        ("eval greedy --dice 12..4", "4..12"),
+        ("eval greedy --workers 0", "workers"),
+        ("eval greedy --objective wins", "Did you mean 'win'"),
+        ("eval greedy random club --losses", "one opponent"),
+        ("eval greedy --chart losses.txt", ".png"),
+        ("eval greedy --chart missing/losses.png", "no folder"),
+        ("tournament greedy --dice 10v12", "handicap"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_game(rj, arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ran = rj(*arguments.split())
+    assert (ran.status, ran.out) == (2, "") and cause in ran.err and not list(tmp_path.iterdir())

@@ -32,7 +32,8 @@ def compare(sources: Sequence[PathLike], out: PathLike) -> Summary:
     if len(sources) > MAX_SOURCES:
         raise InputError(f"A comparison has at most {MAX_SOURCES} sources, not {len(sources):,}. Compare in stages.")
     folder, paths = Path(out).expanduser(), [Path(source).expanduser().resolve() for source in sources]
-    if BenchmarkFolder(folder).marker.exists() or folder.resolve() in (p.parent if p.is_file() else p for p in paths):
+    homes = [path.parent if path.is_file() else path for path in paths]
+    if BenchmarkFolder(folder).marker.exists() or folder.resolve() in homes:
         raise InputError(f"{folder} is a benchmark or holds a source, and must stay as it is. Give --out a new folder.")
     labels = short_names([path if path.exists() else Path(source) for path, source in zip(paths, sources, strict=True)])
     summary = Summary(pooled([Source(*each) for each in zip(labels, map(read_study, sources), strict=True)]))

@@ -65,7 +65,9 @@ def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -
     """A label has the same look in every panel."""
     labels = list(dict.fromkeys(label for panel in panels for label in panel.lines))
     columns = max(1, min(len(labels), 5, 90 // (max(map(len, labels)) + 8)))
-    with picture(len(panels), 2.6, 0.4 + 0.22 * math.ceil(len(labels) / columns), paths) as (figure, grid):
+    texts = [textwrap.fill(label, 82) for label in labels]
+    lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
+    with picture(len(panels), 2.6, 0.4 + 0.22 * lines, paths) as (figure, grid):
         for panel, axes in zip(panels, grid, strict=True):
             for label, points in panel.lines.items():
                 look = _look(labels.index(label))
@@ -88,13 +90,13 @@ def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -
                 axes.set_ylabel(panel.y_label)
         handles = [Line2D([], [], **_look(index)) for index in range(len(labels))]
         legend = figure.legend(handles, ["-"] * len(labels), loc="outside upper center", ncols=columns, frameon=False)
-        for text, label in zip(legend.get_texts(), labels, strict=True):
+        for text, label in zip(legend.get_texts(), texts, strict=True):
             text.set_text(label)  # given at once, one that starts with _ would be hidden
 
 
 def draw_bars(panels: Sequence[Bars], x_label: str, paths: Sequence[Path], coloured: bool = True) -> None:
     """Every panel has the same rows. `coloured` gives them the looks that `draw_curves` gives."""
-    labels = [textwrap.fill(label, 32) for label in panels[0].rows]
+    labels = ["\n".join(textwrap.fill(line, 32) for line in label.split("\n")) for label in panels[0].rows]
     row_height = 0.14 + 0.17 * max(label.count("\n") + 1 for label in labels)
     with picture(len(panels), 0.65 + row_height * len(labels), 0.3, paths) as (figure, grid):
         for number, (panel, axes) in enumerate(zip(panels, grid, strict=True)):

@@ -26,7 +26,10 @@ def draw(summary: Summary, folder: Path) -> None:
     iqm = plots.Bars("All tasks", {label: summary.iqm.get(name) for name, label in labels.items()}, [1])
     plots.draw_bars([iqm], "Interquartile mean of the score (random is 0, expert is 1)", paths["iqm"])
     if draws_pairs(summary):
-        rows: dict[str, Measured | None] = {" beats ".join(pair): each for pair, each in summary.improvement.items()}
+        rows: dict[str, Measured | None] = {
+            (" beats " if len("".join(pair)) < 25 else "\nbeats ").join(pair): each
+            for pair, each in summary.improvement.items()
+        }
         chances = plots.Bars("All tasks", rows, [0.5])
         plots.draw_bars([chances], "Chance of the higher score", paths["improvement"], coloured=False)
 
@@ -45,7 +48,7 @@ def draw(summary: Summary, folder: Path) -> None:
 
     regrets = [
         plots.Bars(
-            f"{task}\n({summary.regret_source(task)})".replace(" (trained", "\n(trained"),
+            dice_name(task.dice) + f" after {task.trained}" * task.is_transfer + f"\n({summary.regret_source(task)})",
             {label: summary.mean("regret", name, task) for name, label in labels.items()},
             [0],
         )

@@ -115,6 +115,14 @@ def test_a_caution_reaches_every_table(study_from, tmp_path, no_pictures):
     assert any("1 run of td has a caution" in each for each in cautions(Summary(study)))
 
 
+def test_under_a_handicap_a_score_of_1_is_experts_own_margin_which_stands_beside_the_margins(study_from):
+    study = study_from({"tasks": "3v4"}, lambda job: (10, -5)[job.seed])
+    study.anchors["3v4"].expert_margin = 10
+    summary, sentence = Summary(study), "With 3v4 dice, expert's own margin is +10.00."
+    assert [summary.score(run) for run in summary.runs] == [1, 0.5]
+    assert sentence in cautions(summary) and sentence in main_table(summary)
+
+
 def test_the_report_names_the_runs_that_ended_stalling(study_from, tmp_path, no_pictures):
     study = study_from({})
     study.runs[1] = dataclasses.replace(study.runs[1], stalling="It rolls for ever.")

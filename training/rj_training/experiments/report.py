@@ -12,7 +12,7 @@ from rj_training.experiments.statistics import RESAMPLES, Measured
 from rj_training.experiments.study import trainings
 from rj_training.experiments.summary import FEATURED_OF_A_GRID, MAX_FEATURED, Summary
 from rj_training.experiments.tasks import dice_name
-from rj_training.experiments.wording import CAUTION_MARK, cautions, finished_cell, shown, task_cell
+from rj_training.experiments.wording import CAUTION_MARK, cautions, finished_cell, handicaps, shown, task_cell
 
 REPORT_FILE = "report.md"
 FILES = (REPORT_FILE, latex.TABLE_FILE, *tables.FILES, *report_pictures.FILES)
@@ -129,7 +129,7 @@ def _by_task(summary: Summary) -> list[str]:
     doubts = dict.fromkeys(run.scores.regret_caution for run in summary.runs if run.scores)
     return [
         "## Margin against expert",
-        "The mean over seeds, in points a game.",
+        " ".join(["The mean over seeds, in points a game.", *handicaps(summary)]),
         table("margin", "+.2f"),
         "![Margin against training steps](curves-steps.png)",
         *["![Margin against training time](curves-time.png)"] * timed,

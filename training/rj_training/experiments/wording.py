@@ -34,9 +34,18 @@ def label(summary: Summary, name: str) -> str:
     return name + " (uses the rules)" * summary.study.entries[name].uses_rules
 
 
+def handicaps(summary: Summary) -> list[str]:
+    """Under a handicap, a margin above 0 need not be a good one."""
+    return [
+        f"With {dice_name(dice)}, expert's own margin is {anchor.expert_margin:+.2f}."
+        for dice, anchor in summary.study.anchors.items()
+        if anchor.expert_margin
+    ]
+
+
 def cautions(summary: Summary) -> list[str]:
     """What must be said wherever the pooled figures are shown."""
-    seeds, found = min(len(summary.seeds(name)) for name in summary.names), []
+    seeds, found = min(len(summary.seeds(name)) for name in summary.names), handicaps(summary)
     if seeds == 1:
         found.append("One seed gives no intervals, and cannot show that one algorithm is better than another.")
     elif seeds < _ENOUGH_SEEDS:

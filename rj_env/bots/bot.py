@@ -27,6 +27,7 @@ class Bot(ABC):
     name = "bot"
     seed = 0
     scores_are_margins = False  # whether a score is the expected final margin
+    scores_are_wins = False  # whether it is P(win) − P(loss)
 
     @abstractmethod
     def scores(self, positions: Bytes) -> Scores:
@@ -70,6 +71,15 @@ class Bot(ABC):
             return {}
         scores = self._checked(self.scores(position.array[None]), 1, "scores")[0]
         return {action: float(scores[action]) for action in position.legal_actions()}
+
+    @property
+    def score_kind(self) -> str:
+        """What a score is: the "margin", the "win", or only a "preference"."""
+        return "margin" if self.scores_are_margins else "win" if self.scores_are_wins else "preference"
+
+    def _snapshot(self) -> "Bot":
+        """A bot that keeps today's weights. Only one that follows a learner needs more than itself."""
+        return self
 
     def named(self, name: str, seed: int = 0) -> Self:
         """The same player under another name and seed."""

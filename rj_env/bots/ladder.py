@@ -6,11 +6,12 @@ A rung's play is frozen under its versioned name. A better one gets the next ver
 import functools
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 from rj_env.bots.bot import Bot
-from rj_env.bots.bot_file import read_bot
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
 from rj_env.bots.search import ValueBot
+from rj_env.networks.file import read_network
 from rj_env.networks.rows import ValueNetwork
 
 LADDER = ("random", "greedy", "novice", "club", "expert", "master", "perfect")
@@ -24,9 +25,7 @@ def expert_network(foresight: float = 1) -> ValueNetwork:
     """The shipped network. With less than full `foresight` it counts only that share of the points still to come."""
     if foresight != 1:
         return expert_network().scaled(foresight)
-    bot = read_bot(Path(__file__).with_name("weights") / "expert-v1.safetensors")
-    assert isinstance(bot, ValueBot)
-    return bot.network
+    return cast(ValueNetwork, read_network(Path(__file__).with_name("weights") / "expert-v1.safetensors"))
 
 
 RUNGS: dict[str, Callable[[], Bot]] = {

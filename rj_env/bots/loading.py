@@ -1,70 +1,126 @@
 """From whatever names a player to a `Bot`."""
 
 import os
+import pkgutil
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from rj_env.bots import ladder
 from rj_env.bots.bot import Bot
 from rj_env.bots.bot_file import FILE_NAME, read_bot
-from rj_env.bots.foreign import FunctionBot, ModelPolicy, Policy
+from rj_env.bots.foreign import FunctionBot, Policy, PredictingBot, takes
+from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot, own_network
 from rj_env.bots.policy import PolicyBot
 from rj_env.bots.search import ValueBot
-from rj_env.bots.team import Team
-from rj_env.errors import InputError, checked_seed, one_of, quoted, suggestion
+from rj_env.bots.vote import Vote
+from rj_env.errors import InputError, checked_seed, one_of, one_or_many, quoted, suggestion
 from rj_env.plugins import is_reference, resolve
 
-BotLike = Bot | str | os.PathLike[str] | Policy | Any  # the last is an SB3 model
+BotLike = Bot | str | os.PathLike[str] | Policy | Any  # the last is a torch module or an SB3 model
 
+MAX_MEMBERS = 64
 _MAX_NAME = 4096
 _NO_BOT_FILES = {
-    ".pt": "For a run's checkpoint, give its folder. Export a torch module with rj_training.export.export_onnx.",
-    ".py": "Name a function or a Bot in it as module:callable.",
+    ".pt": "For a run's checkpoint, give its folder. For a torch module, see rj_training.networks.freeze.",
+    ".py": "Name a function, a torch module or a Bot in it as module:callable.",
 }
+# What needs torch is left to these. They are imported only for a caller who brings such an object, or trusts a file.
+_FREEZE = "rj_training.networks:freeze"
+_FOLLOW_SB3 = "rj_training.sb3.models:follow"
+_LOAD_SB3 = "rj_training.sb3:as_bot"
+
+
+class Team(Vote):
+    """Several bots that play one side, by the move with the most votes."""
+
+    def __init__(self, members: Iterable[BotLike]) -> None:
+        members = one_or_many(members)
+        _check_team_size(len(members))
+        super().__init__([load_bot(member) for member in members])
 
 
 def load_bot(
-    source: BotLike, seed: int = 0, *, depth: int | None = None, exact: int | None = None, sample: bool = False
+    source: BotLike,
+    seed: int = 0,
+    *,
+    depth: int | None = None,
+    exact: int | None = None,
+    sample: bool = False,
+    simulations: int | None = None,
+    trusted: bool = False,
 ) -> Bot:
     """A bot from a ladder name, a bot file, a run folder, an ONNX file, "module:callable", a function
-    `(observations, masks) -> actions`, or an SB3 model. A `Bot` is returned as it is.
+    `(observations, masks) -> actions`, a torch module, or an SB3 model. A `Bot` is returned as it is.
 
-    `seed` drives its random choices. A value bot takes a search `depth`, and plays exactly from `exact` loose dice.
-    A policy plays its best move, or draws one with `sample`. Names can say the same, as in "runs/td@depth=3" and
-    "runs/ppo@sample", and "expert+club+novice" is a team.
+    `seed` drives its random choices. A network with values takes a search `depth` or a number of `simulations`, and
+    plays exactly from `exact` loose dice. One with scores plays its best move, or draws one with `sample`. Names can
+    say the same, as in "runs/td@depth=3" and "runs/ppo@sample", and "expert+club+novice" is a team.
+    An SB3 `.zip` can run code, so it opens only if it is `trusted`.
     """
     seed = checked_seed(seed)
     if isinstance(source, Bot):
         bot = source
     elif isinstance(source, str):
-        bot = _from_name(source, seed)
+        bot = _from_name(source, seed, trusted)
     elif isinstance(source, os.PathLike):
-        bot = _from_path(Path(source).expanduser()).named(os.fspath(source), seed)
-    elif hasattr(source, "predict"):
-        bot = FunctionBot(ModelPolicy(source))
-    elif callable(source) and not isinstance(source, type):
-        bot = FunctionBot(source)
+        bot = _from_path(Path(source).expanduser(), trusted).named(os.fspath(source), seed)
     else:
-        raise InputError(f"{quoted(source)} is no bot. Give a name, a file, a Bot, a function or an SB3 model.")
-
-    if depth is not None or exact is not None:
-        if not isinstance(bot, ValueBot):
-            raise InputError(f"Search needs a value bot, such as expert or a td run, and {bot.name} is not one.")
-        name = bot.name + "".join(f"@{k}={v}" for k, v in (("depth", depth), ("exact", exact)) if v is not None)
-        depth, exact = bot.depth if depth is None else depth, bot.chosen_exact if exact is None else exact
-        bot = ValueBot(bot.network, depth, exact).named(name, seed)
+        bot = _from_object(source)
+        bot.seed = seed
+    search = {"depth": depth, "simulations": simulations, "exact": exact}
+    if search := {key: value for key, value in search.items() if value is not None}:
+        bot = _searching(bot, search).named(bot.name + "".join(f"@{k}={v}" for k, v in search.items()), seed)
     if sample:
-        if not isinstance(bot, PolicyBot):
-            raise InputError(
-                f"Sampling needs a policy network, and {bot.name} is not one. "
-                "Give a ppo run, or rj_training.sb3.as_bot of an SB3 model."
-            )
-        bot = bot.named(f"{bot.name}@sample", seed)
+        bot = _sampling(bot).named(f"{bot.name}@sample", seed)
         bot.sample = True
     return bot
 
 
-def _from_name(name: str, seed: int) -> Bot:
+def _searching(bot: Bot, search: dict[str, Any]) -> Bot:
+    if not (isinstance(bot, NetworkBot) and bot.objective):
+        raise InputError(f"Search needs a value bot, and {bot.name} has no network that gives values. {HAVE_VALUES}")
+    if "depth" in search and "simulations" in search:
+        raise InputError("depth is for expectimax and simulations for tree search. Give one of them.")
+    kind = next((key for key in ("depth", "simulations") if key in search), None)
+    search = (bot.options if kind is None or kind in bot.options else {}) | search
+    search.pop("sample", None)
+    return ValueBot(own_network(bot), **search)
+
+
+def _sampling(bot: Bot) -> PolicyBot:
+    if not isinstance(bot := bot._snapshot(), PolicyBot):
+        raise InputError(
+            f"Sampling needs a policy network without search, and {bot.name} is not one. "
+            "Give a network that scores the moves, such as a ppo or pqn run."
+        )
+    return bot
+
+
+def _from_object(source: Any) -> Bot:
+    if _is_a(source, "stable_baselines3.common.base_class", "BaseAlgorithm"):
+        return pkgutil.resolve_name(_FOLLOW_SB3)(source)
+    if hasattr(source, "predict") and not (_is_network(source) and not hasattr(source, "action_space")):
+        return PredictingBot(source)
+    if _is_network(source):
+        return pkgutil.resolve_name(_FREEZE)(source)
+    if callable(source) and not isinstance(source, type):
+        return FunctionBot(source)
+    raise InputError(f"{quoted(source)} is no bot. Give a name, a file, a Bot, a function, a torch module or a model.")
+
+
+def _is_network(source: Any) -> bool:
+    """A torch module that needs the masks too is a function from observations and masks to actions."""
+    return _is_a(source, "torch.nn", "Module") and takes(getattr(source, "forward", None), 1)
+
+
+def _is_a(source: Any, module: str, name: str) -> bool:
+    """`isinstance`, without importing anything."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+
+
+def _from_name(name: str, seed: int, trusted: bool) -> Bot:
     if len(name) > _MAX_NAME:
         raise InputError(f"A bot's name has at most {_MAX_NAME:,} characters.")
     name = name.strip()
@@ -72,14 +128,14 @@ def _from_name(name: str, seed: int) -> Bot:
         if name.lower() != rung and Path(name, FILE_NAME).exists():
             raise InputError(f"{name!r} is both a rung of the ladder and a run folder here. Write {rung} or ./{name}.")
         return ladder.RUNGS[rung]().named(rung, seed)
-    if name and os.path.exists(path := os.path.expanduser(name)):  # noqa: PTH110, PTH111 - these never raise
-        return _from_path(Path(path)).named(name, seed)
-    if "+" in name:
-        team = Team(name.split("+"))
+    if (path := _path_in(name)) == name:
+        return _from_path(Path(name).expanduser(), trusted).named(name, seed)
+    if path is None and "+" in name:
+        team = Team([load_bot(member, trusted=trusted) for member in _members(name)])
         return team.named(team.name, seed)
     if "@" in name:
-        base, *options = name.split("@")
-        return load_bot(base, seed, **dict(map(_option, options)))
+        base = path or name.partition("@")[0]
+        return load_bot(base, seed, trusted=trusted, **dict(map(_option, name[len(base) + 1 :].split("@"))))
     if is_reference(name):
         found = resolve(name)
         return load_bot(found() if isinstance(found, type) and issubclass(found, Bot) else found).named(name, seed)
@@ -87,21 +143,51 @@ def _from_name(name: str, seed: int) -> Bot:
     raise InputError(f"Unknown bot {quoted(name)}: no rung of the ladder, file or folder has that name. {hint}")
 
 
-def _from_path(path: Path) -> Bot:
+def _path_in(name: str) -> str | None:
+    """The longest existing path that `name` begins with, if only options follow it. A path may hold "+" and "@"."""
+    while not (name.strip() and os.path.exists(os.path.expanduser(name.strip()))):  # noqa: PTH110, PTH111 - never raise
+        name, at, option = name.rpartition("@")
+        if not at or "+" in option:
+            return None
+    return name
+
+
+def _members(name: str) -> list[str]:
+    """A team's name, cut at each "+" that is no part of an existing path."""
+    pieces, members = name.split("+"), []
+    while pieces:
+        ends = range(min(len(pieces), MAX_MEMBERS), 1, -1)
+        end = next((end for end in ends if _path_in("+".join(pieces[:end]))), 1)
+        members.append("+".join(pieces[:end]))
+        del pieces[:end]
+    _check_team_size(len(members))
+    return members
+
+
+def _check_team_size(count: int) -> None:
+    if not 1 <= count <= MAX_MEMBERS:
+        raise InputError(f"A team has 1 to {MAX_MEMBERS} members, not {count}.")
+
+
+def _from_path(path: Path, trusted: bool) -> Bot:
+    if path.is_dir():
+        return read_bot(path / FILE_NAME)
     if path.suffix.lower() == ".onnx":
         from rj_env.bots.onnx_bot import OnnxBot
 
         return OnnxBot(path)
     if path.suffix.lower() == ".zip":
-        raise InputError(f"{path} needs torch and holds pickles. Load it with rj_training.sb3.as_bot, and pass that.")
+        if not trusted:
+            raise InputError(f"{path} holds pickles, which can run code. If you trust it, use rj_training.sb3.as_bot.")
+        return pkgutil.resolve_name(_LOAD_SB3)(path)
     if path.suffix.lower() in _NO_BOT_FILES and path.is_file():
         raise InputError(f"{path} is no bot file. {_NO_BOT_FILES[path.suffix.lower()]}")
-    return read_bot(path / FILE_NAME if path.is_dir() else path)
+    return read_bot(path)
 
 
 def _option(text: str) -> tuple[str, Any]:
     key, _, value = (part.strip() for part in text.partition("="))
-    key = one_of("bot option", key, ("depth", "exact", "sample"))
+    key = one_of("bot option", key, ("depth", "exact", "sample", "simulations"))
     if key != "sample":
         return key, int(value) if value.isdecimal() and len(value) < 9 else value
     return key, one_of("value for sample", value or "true", ("true", "false")) == "true"

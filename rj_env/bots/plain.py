@@ -43,8 +43,8 @@ class PerfectBot(Bot):
         return exact_scores(positions, self.memory_gb)
 
 
-def exact_scores(positions: Bytes, memory_gb: float = solutions.DEFAULT_MEMORY_GB) -> Scores:
+def exact_scores(positions: Bytes, memory_gb: float = solutions.DEFAULT_MEMORY_GB, objective: str = "margin") -> Scores:
     """Exact move values, with the best ones made equal. So the first is played, and a roll only if it is better."""
-    values = solutions.move_values(positions, "margin", memory_gb)
+    values = solutions.move_values(positions, objective, memory_gb)
     best = values.max(axis=1, keepdims=True)
     return np.where(values >= best - TIE, best, values)

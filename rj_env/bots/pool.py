@@ -1,17 +1,20 @@
 """The opponents of a self-play run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rj_env.bots import bot_file
 from rj_env.bots.bot import Bot
-from rj_env.bots.foreign import snapshot
 from rj_env.bots.loading import BotLike, load_bot
+from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import InputError, one_or_many, real_number, whole_number
 
 MAX_SIZE = 100
+_ROLES = ("fixed", "past", "newest")
 _MEMORY = 500  # about how many recent games a member's record reflects
 
 
@@ -46,9 +49,9 @@ class Pool:
     def add(self, bot: BotLike, *, keep: bool = True) -> None:
         """Make `bot` the newest self. With `keep`, it also joins the past selves, and the oldest may leave.
 
-        An SB3 model is copied. A function or a `Bot` of your own must itself hold weights that stay as they are.
+        A torch module or an SB3 model is copied. A function or a `Bot` of your own must hold weights that stay put.
         """
-        self.latest = Member(snapshot(load_bot(bot)))
+        self.latest = Member(load_bot(bot)._snapshot())
         if keep and self.size:
             self.past = [*self.past, Member(self.latest.bot)][-self.size :]
 
@@ -61,3 +64,36 @@ class Pool:
         total = sum(weights.values())
         chances = {member: (1 - newest) * weight / total for member, weight in weights.items()}
         return chances | ({self.latest: newest} if self.latest else {})
+
+    @property
+    def members(self) -> list[Member]:
+        """The fixed opponents, the past selves, and the newest self."""
+        return [*self.fixed, *self.past, *([self.latest] if self.latest else [])]
+
+    def state(self) -> dict[str, Any]:
+        """The records of all members and the networks of the selves, as dicts and lists of arrays and numbers."""
+        fixed = [{"role": "fixed", "wins": member.wins, "bot": None} for member in self.fixed]
+        selves = [
+            {"role": "newest" if member is self.latest else "past"} | self.member_state(member)
+            for member in self.members[len(fixed) :]
+        ]
+        return {"members": fixed + selves}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go on from the `state` of a pool that had the same fixed opponents."""
+        fixed, past, newest = ([m for m in state["members"] if m["role"] == role] for role in _ROLES)
+        if len(fixed) != len(self.fixed):
+            raise InputError(f"The saved pool had {len(fixed)} fixed opponents, and this one has {len(self.fixed)}.")
+        selves = [self.restored_member(saved) for saved in past + newest]
+        self.fixed = [Member(member.bot, saved["wins"]) for member, saved in zip(self.fixed, fixed, strict=True)]
+        self.past, self.latest = selves[: len(past)], selves[-1] if newest else None
+
+    def member_state(self, member: Member) -> dict[str, Any]:
+        """One self, as a bot file and the way it is played."""
+        content = np.frombuffer(bot_file.to_bytes(member.bot), np.uint8)
+        assert isinstance(member.bot, NetworkBot)
+        return {"wins": member.wins, "bot": content, "options": member.bot.options}
+
+    def restored_member(self, saved: Mapping[str, Any]) -> Member:
+        bot = bot_file.from_bytes(np.asarray(saved["bot"]).tobytes())
+        return Member(load_bot(bot, **saved.get("options", {})), saved["wins"])

@@ -1,15 +1,18 @@
-"""A bot from a value network: expectimax over the best few moves, and exact values once few dice are loose."""
+"""A bot from any network's values: expectimax over the best few moves, and exact values once few dice are loose."""
+
+from typing import Any
 
 import numpy as np
 
-from rj_env.bots.bot import Bot, Scores
+from rj_env.bots.bot import Scores
+from rj_env.bots.network_bot import NetworkBot
 from rj_env.bots.plain import exact_scores
 from rj_env.errors import InputError, quoted, whole_number
 from rj_env.game import arrays, tree
 from rj_env.game.arrays import Ints
 from rj_env.game.numbering import Numbering
 from rj_env.game.rules import ACTIONS, Bytes
-from rj_env.networks.rows import ValueNetwork
+from rj_env.networks.network import WINS_A_POINT, Network
 
 MAX_DEPTH = 12
 MAX_EXACT = 10
@@ -25,27 +28,31 @@ _ROLL_COST = 2  # in depth: a roll has six outcomes to search, and the network's
 _CHUNK = 2048  # positions expanded at once, which bounds memory
 
 
-class ValueBot(Bot):
+class ValueBot(NetworkBot):
     """Looks up to `depth` moves ahead with `network`, and plays exactly with up to `exact` loose dice.
 
     By default, one move ahead is the network alone, and deeper search is exact from 6 loose dice.
     """
 
-    scores_are_margins = True
-
-    def __init__(self, network: ValueNetwork, depth: int = 1, exact: int | None = None) -> None:
-        if not isinstance(network, ValueNetwork):
+    def __init__(self, network: Network, depth: int = 1, exact: int | None = None) -> None:
+        if not (isinstance(network, Network) and network.objective):
             raise InputError(f"{quoted(network)} is no value network. To add search, use load_bot(bot, depth=3).")
         self.network = network
+        self.scores_are_margins, self.scores_are_wins = network.objective == "margin", network.objective == "win"
         self.depth = whole_number("The search depth", depth, 1, MAX_DEPTH)
         self.chosen_exact = None if exact is None else whole_number("exact", exact, 0, MAX_EXACT)
         self.exact = DEFAULT_EXACT * (self.depth > 1) if self.chosen_exact is None else self.chosen_exact
+
+    @property
+    def options(self) -> dict[str, Any]:
+        bare = self.depth == 1 and not self.exact and not self.network.gives_scores
+        return {} if bare else {"depth": self.depth, "exact": self.chosen_exact}
 
     def scores(self, positions: Bytes) -> Scores:
         positions = arrays.checked(positions)
         scores, solved = self._shallow(positions), arrays.loose_dice(positions) <= self.exact
         if solved.any():
-            scores[solved] = exact_scores(positions[solved])
+            scores[solved] = exact_scores(positions[solved], objective=str(self.network.objective))
         for depth, breadths in ((self.depth - _SCREENING_GAP, _SCREENING), (self.depth, _BREADTHS)):
             if depth > 1:
                 self._search(scores, positions, np.where(solved, 1, depth), breadths)
@@ -64,6 +71,7 @@ class ValueBot(Bot):
 
     def _deepened(self, shallow: Scores, positions: Bytes, depths: Ints, breadths: Breadths) -> Scores:
         (most, window), below = breadths[0], breadths[1:] or breadths
+        window *= WINS_A_POINT if self.scores_are_wins else 1
         ranked = -np.sort(-shallow, axis=1)
         kept = shallow >= np.maximum(ranked[:, most - 1 : most], ranked[:, :1] - window)
 
@@ -74,7 +82,8 @@ class ValueBot(Bot):
         _, firsts, which = np.unique(meetings, return_index=True, return_inverse=True)
         children = branches.children[firsts]
         replies = self._search(self._shallow(children), children, depths[firsts], below).max(axis=1)
-        values = np.where(arrays.is_over(children), arrays.margins(children), replies)
+        margins = arrays.margins(children)
+        values = np.where(arrays.is_over(children), np.sign(margins) if self.scores_are_wins else margins, replies)
         deep = np.where(kept, branches.averaged(-values[which], len(positions)), -np.inf)
 
         # A move that was not searched keeps its distance from the best, so it is never preferred to it.

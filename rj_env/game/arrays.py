@@ -135,7 +135,8 @@ def successors(positions: Bytes, only: Flags | None = None) -> Successors:
             raise InputError(f"only must be a bool array of shape {chosen.shape}, such as arrays.masks gives.")
         chosen &= only
     count = np.count_nonzero(chosen) + (FACES - 1) * np.count_nonzero(chosen[:, FIRST_ROLL:])
-    found = Successors(*np.empty((2, count), np.int64), np.empty(count), np.empty((count, SIZE), np.int8))
+    rows, actions = np.empty((2, count), np.int64)
+    found = Successors(rows, actions, np.empty(count), np.empty((count, SIZE), np.int8))
     _successors(positions, chosen, *found)
     return found
 

@@ -1,12 +1,14 @@
 """Dense layers without torch."""
 
+import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from rj_env.compiled.jit import compiled
 from rj_env.compiled.machine import LANES, load, maximum, multiply_add, spread, store
-from rj_env.errors import InputError
+from rj_env.errors import InputError, quoted
 from rj_env.game.observation import Floats
 
 Layer = tuple[Floats, Floats]  # weight [outputs, inputs] and bias [outputs], as torch keeps them
@@ -14,6 +16,7 @@ Layer = tuple[Floats, Floats]  # weight [outputs, inputs] and bias [outputs], as
 ROWS, COLUMNS = 4, 2 * LANES  # the tile of outputs that stays in registers
 MAX_WIDTH = 8192
 MAX_LAYERS = 32
+MAX_WEIGHT = 1e18  # one flipped bit can make a weight so large that every score overflows
 
 
 def round_up(count: int, unit: int) -> int:
@@ -37,6 +40,32 @@ def checked_layers(layers: Sequence[Layer], inputs: int, outputs: int) -> list[L
     if inputs != outputs:
         raise InputError(f"The network has the wrong shape: it gives {inputs} outputs, and must give {outputs}.")
     return copies
+
+
+def layer_tensors(layers: Sequence[Layer]) -> dict[str, np.ndarray]:
+    """The layers by the names that they have in a bot file."""
+    tensors = {}
+    for index, (weight, bias) in enumerate(layers):
+        tensors |= {f"layers.{index}.weight": weight, f"layers.{index}.bias": bias}
+    return tensors
+
+
+def take_layers(tensors: dict[str, np.ndarray]) -> list[Layer]:
+    """Remove the layers from a bot file's tensors."""
+    indices = itertools.takewhile(lambda index: f"layers.{index}.weight" in tensors, itertools.count())
+    return [(take(tensors, f"layers.{index}.weight"), take(tensors, f"layers.{index}.bias")) for index in indices]
+
+
+def take(tensors: dict[str, np.ndarray], name: str) -> np.ndarray:
+    """Remove one array of weights from a bot file's tensors."""
+    if name not in tensors:
+        raise InputError(f"The network has the wrong shape: the tensor {name!r} is missing.")
+    tensor = tensors.pop(name)
+    if tensor.dtype.kind != "f":
+        raise InputError("Its weights must be floating-point numbers.")
+    if name != "limit" and MAX_WEIGHT < float(np.abs(tensor).max(initial=0)) < math.inf:  # limit only clips
+        raise InputError(f"Its tensor {quoted(name)} has weights beyond {MAX_WEIGHT:g}: it is damaged or diverged.")
+    return tensor
 
 
 def padded_widths(layers: Sequence[Layer]) -> list[int]:

@@ -1,4 +1,4 @@
-"""A value network's games against itself, in compiled code, as examples to learn from."""
+"""The rows network's games against itself, in compiled code, as examples to learn from."""
 
 import numpy as np
 
@@ -7,9 +7,12 @@ from rj_env.compiled.machine import largest
 from rj_env.game import arrays, chance, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.chance import Stream
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE, Bytes
-from rj_env.networks.rows import PICKS, Evaluator, ValueNetwork, look_ahead, pick_rows
+from rj_env.networks.network import WINS_A_POINT
+from rj_env.networks.rows import ValueNetwork
+from rj_env.networks.rows_compiled import PICKS, Evaluator, look_ahead, pick_rows
 
 MAX_MOVES = 400  # a game that is still going is cut here, and its last position's estimate stands
 
@@ -19,13 +22,15 @@ def self_play(
     count: int,
     seed: int,
     *,
-    dice: int,
+    dice: DiceLike,
     other_sizes: float,
     trace: float,
     random_moves: float,
     temperature: float,
-) -> tuple[Ints, Floats]:
-    """The rows [count, 13] of `count` positions, and a target for each: the mover's points to come.
+) -> tuple[Ints, Ints, Floats]:
+    """The rows [count, 13] of `count` positions, their margins, and a target for each.
+
+    Targets are the mover's points to come or, for the win, its value. The `temperature` is in points.
 
     A target is the position's value one move ahead, plus `trace` times what the next position's target adds to the
     network's own estimate of it. That is TD(λ) with the luck of each roll taken out. The trace fades after an
@@ -35,11 +40,14 @@ def self_play(
     played, carried = np.empty((count, rules.SIZE), np.int8), np.empty(count, np.float32)
     scratch = np.empty(rules.SIZE, np.int8), np.empty(ACTIONS, np.float32)
     stream = chance.streams(seed, 1)[0]
-    exploring = float(other_sizes), float(random_moves), float(temperature)
-    _play(network.evaluator(), stream, dice, *exploring, *scratch, played, picks, targets, carried)
+    for_win = network.objective == "win"
+    point = WINS_A_POINT if for_win else 1.0
+    exploring = float(other_sizes), float(random_moves), float(temperature), point
+    _play(network.evaluator(), stream, tuple(Dice.read(dice)), *exploring, *scratch, played, picks, targets, carried)
 
-    _add_traces(targets, network.values(played) - arrays.margins(played).astype(np.float32), carried * trace)
-    return picks, targets
+    margins = arrays.margins(played)
+    _add_traces(targets, network.values(played) - (0 if for_win else margins.astype(np.float32)), carried * trace)
+    return picks, margins, targets
 
 
 @inlined
@@ -58,10 +66,11 @@ def _explore(values: Floats, stream: Stream, temperature: float) -> int:
 def _play(
     net: Evaluator,
     stream: Stream,
-    dice: int,
+    dice: tuple[int, int, int],
     other_sizes: float,
     random_moves: float,
     temperature: float,
+    point: float,
     position: Bytes,
     values: Floats,
     played: Bytes,
@@ -73,20 +82,19 @@ def _play(
     moves = 0
     for row in range(len(played)):
         if moves == 0:
-            other = chance.uniform(stream) < other_sizes
-            size = 1 + chance.below(stream, MAX_DICE) if other else dice
-            chance.deal(position, stream, size, size, 0)
+            white, black, spread = (1, 1, MAX_DICE - 1) if chance.uniform(stream) < other_sizes else dice
+            chance.deal(position, stream, white, black, spread)
         rules.copy(position, played[row])
         pick_rows(position, position[rules.MOVER], picks[row])
         look_ahead(net, position, values)
         targets[row] = largest(values)
 
-        action = _explore(values, stream, temperature)
+        action = _explore(values, stream, temperature * point)
         if chance.uniform(stream) < random_moves or not np.isfinite(targets[row]):
             action = chance.any_move(rules.legal_moves(position), chance.uniform(stream))
         rules.play(position, action, chance.below(stream, FACES) if action >= FIRST_ROLL else 0)
         moves = 0 if rules.is_over(position) else (moves + 1) % MAX_MOVES
-        carried[row] = np.exp(values[action] - targets[row]) if moves else 0
+        carried[row] = np.exp((values[action] - targets[row]) / point) if moves else 0
 
 
 @compiled

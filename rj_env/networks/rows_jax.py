@@ -9,7 +9,8 @@ from jax import Array
 
 from rj_env.game import pairs
 from rj_env.game.rules import FACES, MAX_DICE
-from rj_env.networks.rows import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, PAIRS, ValueNetwork
+from rj_env.networks.rows import ValueNetwork
+from rj_env.networks.rows_compiled import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, PAIRS
 
 
 def in_jax(network: ValueNetwork) -> Callable[[Array], Array]:

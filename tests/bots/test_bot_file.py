@@ -4,7 +4,8 @@ import safetensors.numpy
 
 from rj_env import InputError, load_bot
 from rj_env.bots import PolicyBot, bot_file, save_bot
-from rj_env.bots.policy import Normalisation
+from rj_env.networks.dense import Normalisation
+from rj_env.networks.file import MAX_BYTES
 from tests.positions import played
 
 RANDOM = np.random.default_rng(0)
@@ -40,7 +41,7 @@ def test_a_saved_bot_plays_the_same_and_always_has_the_same_bytes(bot, tmp_path)
         (file()[:-9], "cut short"),
         (b"PK\x03\x04" + bytes(100), "not a safetensors file"),
         (safetensors.numpy.save(TENSORS), "not a Rough Justice bot"),
-        (file(format_version="2"), "newer"),
+        (file(format_version="3"), "newer"),
         (file(observation_version="1"), "newer"),
         (file(kind="oracle"), "kind"),
         (file(kind="value"), "'rows' is missing"),
@@ -58,6 +59,6 @@ def test_a_bad_file_is_refused_with_its_cause(content, cause, tmp_path):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as huge:
-        huge.truncate(bot_file.MAX_BYTES + 1)
+        huge.truncate(MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit of 256 MB"):
         load_bot(tmp_path / "huge")

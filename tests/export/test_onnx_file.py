@@ -10,10 +10,11 @@ import pytest
 from rj_env import InputError, Position, load_bot
 from rj_env.bots import PolicyBot, ValueBot, save_bot
 from rj_env.bots.onnx_bot import OnnxModel
-from rj_env.bots.policy import Normalisation
 from rj_env.game import arrays
+from rj_env.networks.dense import Normalisation
 from rj_env.networks.rows import ROW_COUNT, ValueNetwork
-from rj_training.export import export_onnx, onnx_file
+from rj_env.networks.trials import trial_positions
+from rj_training.export import export_onnx
 
 EXTREMES = [
     f"-,-,-,-,-,-/-,-,-,-,-,- {'6' * 24}/{'6' * 24} w",
@@ -45,6 +46,7 @@ BOTS = {
     "club": lambda: load_bot("club"),
     "value": lambda: value_bot(20, 7),
     "shallow value": lambda: value_bot(1),
+    "value for the win": lambda: ValueBot(ValueNetwork(value_bot(9).network.rows / 4, layers(9, 7, 2), "win")),
     "linear": lambda: PolicyBot(layers(112, 48)),
     "relu": lambda: PolicyBot(layers(112, 33, 20, 48)),
     "normalised tanh": lambda: PolicyBot(layers(112, 33, 48), "tanh", NORMALISATION),
@@ -59,7 +61,7 @@ def test_the_file_scores_and_masks_as_the_bot_does(kind, positions, tmp_path):
     found, legal = OnnxModel(path.read_bytes()).run(positions), arrays.masks(positions)
     assert np.array_equal(found > -1e9, legal)
     assert found[legal] == pytest.approx(bot.scores(positions)[legal], abs=2e-4)
-    assert load_bot(path).scores_are_margins == isinstance(bot, ValueBot)
+    assert load_bot(path).score_kind == bot.score_kind
 
 
 def test_the_file_is_small_repeatable_and_names_no_path(tmp_path):
@@ -73,7 +75,7 @@ def test_the_file_is_small_repeatable_and_names_no_path(tmp_path):
 
 
 def test_the_trial_positions_have_every_size_and_stage():
-    trials = onnx_file.trial_positions()
+    trials = trial_positions()
     planes = arrays.planes(trials)
     assert set((planes[:, 0] + planes[:, 2]).sum(axis=(1, 2))) == set(range(2, 50, 2))
     assert arrays.masks(trials).any(axis=0).all()
@@ -92,17 +94,29 @@ def test_near_ties_pass_the_check(tmp_path):
     ("target", "fault"),
     [
         ("onnx_rules.BONUS", 9.9),
-        ("onnx_networks.MANY", 7),
-        ("onnx_networks._PAIR", np.zeros(100, int)),
+        ("rows_onnx.MANY", 7),
+        ("rows_onnx._PAIR", np.zeros(100, int)),
         ("onnx_rules.Board.masked", lambda board, scores: scores),
     ],
 )
 def test_a_wrong_graph_fails_the_check_and_keeps_the_old_file(target, fault, monkeypatch, tmp_path):
-    (path := tmp_path / "bot.onnx").write_text("old")
-    monkeypatch.setattr(f"rj_training.export.{target}", fault)
+    export_onnx(value_bot(1), path := tmp_path / "bot.onnx")
+    old = path.read_bytes()
+    monkeypatch.setattr(f"rj_env.networks.{target}", fault)
     with pytest.raises(InputError, match="disagrees with the original"):
         export_onnx(value_bot(8), path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [old]
+
+
+def test_only_an_earlier_export_is_replaced(tmp_path):
+    (path := tmp_path / "bot.onnx").write_text("somebody's own model")
+    with pytest.raises(InputError, match="not an earlier export"):
+        export_onnx("greedy", path)
+    assert path.read_text() == "somebody's own model"
+    path.write_text("")
+    export_onnx("greedy", path)
+    export_onnx(value_bot(1), path)
+    assert load_bot(path).scores_are_margins
 
 
 def test_a_full_disk_leaves_no_half_file(monkeypatch, tmp_path):

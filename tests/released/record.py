@@ -11,7 +11,7 @@ import numpy as np
 
 import rj_env
 from rj_env.bots import PolicyBot, load_bot, save_bot
-from rj_env.bots.policy import Normalisation
+from rj_env.networks.dense import Normalisation
 from rj_training.algorithms import train
 from rj_training.export import export_onnx
 from tests.released.playthroughs import PLAYTHROUGHS, scores

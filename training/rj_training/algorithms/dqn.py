@@ -14,17 +14,22 @@ from pydantic import Field
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
-from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import nn
 
-from rj_env.bots import PolicyBot
+from rj_env.bots import Bot, PolicyBot
 from rj_env.game import observation
 from rj_env.game.rules import ACTIONS
+from rj_training.networks import mlp
+from rj_training.networks.copying import deep_copy
+from rj_training.networks.units import InPoints, q_values
+from rj_training.networks.weights import dense_layers
 from rj_training.runs import Progress, State
 from rj_training.runs.settings import BatchSize, Count, Games, Positive, Share, Whole
-from rj_training.runs.weights import dense_layers
-from rj_training.sb3.self_play import SelfPlayEnv, SelfPlaySettings, self_play
+from rj_training.sb3.self_play import LearnersPool, SelfPlaySettings, self_play, training_games
 
 ILLEGAL = -1e9
+_BYTES_A_STEP = 2 * 660  # in the replay buffer, and again in a checkpoint that is being read
 _BUFFER_PARTS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
@@ -39,6 +44,9 @@ class Settings(SelfPlaySettings):
     target_every: Count = 8192  # steps between two copies to the target network
     exploration_share: Share = 0.2  # of the run, in which the chance of a random move falls from 1 to `exploration`
     exploration: Share = 0.05
+
+    def memory_needs(self) -> dict[str, float]:
+        return super().memory_needs() | {"buffer_size": self.buffer_size * _BYTES_A_STEP}
 
 
 class WithMasks(VecEnvWrapper):
@@ -61,17 +69,32 @@ class WithMasks(VecEnvWrapper):
         return np.concatenate([observations, masks], axis=-1, dtype=np.float16)
 
 
-class MaskedQNetwork(QNetwork):
-    def forward(self, obs: Any) -> torch.Tensor:
-        observed, mask = obs.float().split([observation.SIZE, ACTIONS], dim=1)
-        return self.q_net(observed).clamp(min=ILLEGAL / 2).masked_fill(mask == 0, ILLEGAL)
+class MaskedQ(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, joined: torch.Tensor) -> torch.Tensor:
+        observed, mask = joined.float().split([observation.SIZE, ACTIONS], dim=1)
+        values = q_values(self.network, observed.contiguous())
+        return values.clamp(min=ILLEGAL / 2).masked_fill(mask == 0, ILLEGAL)
+
+    set_training_mode = nn.Module.train
 
 
 class MaskedPolicy(DQNPolicy):
-    def make_q_net(self) -> QNetwork:
-        arguments = self._update_features_extractor(self.net_args)
-        arguments["features_dim"] = observation.SIZE
-        return MaskedQNetwork(**arguments).to(self.device)
+    """SB3's policy around any network."""
+
+    def __init__(self, *spaces_and_schedule: Any, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        super().__init__(*spaces_and_schedule)
+        self.q_net, self.q_net_target = MaskedQ(network), MaskedQ(deep_copy(network)).eval()  # type: ignore[assignment]
+        self.optimizer = optimiser
+
+    def _build(self, lr_schedule: Any) -> None:
+        """The networks are given."""
+
+    def _predict(self, obs: Any, deterministic: bool = True) -> torch.Tensor:
+        return self.q_net(obs).argmax(dim=1)
 
 
 class MaskedDQN(DQN):
@@ -85,10 +108,21 @@ class MaskedDQN(DQN):
 
 
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
-    env = SelfPlayEnv(settings)
+    plain = settings.network == "mlp"  # one stack of layers, in a file that every release reads
+    network = (
+        mlp.stack(settings.hidden).append(nn.Linear(settings.hidden[-1], ACTIONS)) if plain else settings.new_network()
+    )
+    optimiser = settings.prepared(network, state)
+
+    def frozen(network: nn.Module) -> Bot:
+        if plain:
+            return PolicyBot(dense_layers(network))
+        return InPoints(network, settings.reward, settings.reward_scale, q=True, gamma=settings.gamma).frozen()
+
+    pool = LearnersPool(settings, network, frozen, scores_are_logits=False)
     model = MaskedDQN(
         MaskedPolicy,
-        WithMasks(env),
+        WithMasks(training_games(settings, pool)),
         buffer_size=settings.buffer_size,
         learning_starts=0,
         batch_size=settings.batch_size,
@@ -97,10 +131,11 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         train_freq=1,
         gradient_steps=settings.updates,
         target_update_interval=max(settings.target_every, settings.parallel_games),
-        policy_kwargs={"net_arch": settings.hidden, "optimizer_kwargs": {"fused": True}},
+        policy_kwargs={"network": network, "optimiser": optimiser},
         device=settings.device,
     )
     buffer: Any = model.replay_buffer
+    target = model.q_net_target
 
     def exploration(_: float) -> float:
         falling = max(1, settings.exploration_share * settings.steps)
@@ -108,6 +143,9 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
 
     model.exploration_schedule, model.exploration_rate = exploration, 1.0
     if state:
+        # The first release stored SB3's whole policy, which ends with the target network.
+        tensors = list(state.get("target", state.get("policy")).values())[-len(target.state_dict()) :]
+        target.load_state_dict(dict(zip(target.state_dict(), tensors, strict=True)))
         model._n_calls, model.exploration_rate = state["calls"], state["exploration"]
         buffer.pos, buffer.full = state["buffer_position"], state["buffer_full"]
         for name, filled in state["buffer"].items():
@@ -115,6 +153,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
 
     def more_state() -> State:
         return {
+            "target": target.state_dict(),
             "calls": model._n_calls,
             "exploration": model.exploration_rate,
             "buffer": {name: getattr(buffer, name)[: buffer.size()] for name in _BUFFER_PARTS},
@@ -122,6 +161,4 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
             "buffer_full": buffer.full,
         }
 
-    yield from self_play(
-        model, env, settings, state, settings.round_steps, lambda: PolicyBot(dense_layers(model.q_net)), more_state
-    )
+    yield from self_play(model, network, pool, settings, state, settings.round_steps, more_state)

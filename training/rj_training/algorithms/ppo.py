@@ -1,22 +1,28 @@
 """PPO with action masks (sb3-contrib's MaskablePPO), by self-play. A step is one move by the learner."""
 
-from collections.abc import Iterator
-from typing import Annotated, Self
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Self
 
 import torch
 from pydantic import Field, model_validator
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from torch import nn
 
-from rj_env.bots import PolicyBot
+from rj_env.bots import Bot, PolicyBot
+from rj_training.networks.units import InPoints
+from rj_training.networks.weights import dense_layers
 from rj_training.runs import Progress, State
 from rj_training.runs.settings import BatchSize, Positive, Real, Share, Whole
-from rj_training.runs.weights import dense_layers
-from rj_training.sb3.self_play import SelfPlayEnv, SelfPlaySettings, self_play
+from rj_training.sb3.self_play import LearnersPool, SelfPlaySettings, self_play, training_games
 
 MAX_ROLLOUT = 1 << 22
+_BYTES_A_STEP = 1400  # in SB3's rollout buffer, which holds it twice while it shuffles
 
 
 class Settings(SelfPlaySettings):
+    first_defaults: ClassVar[Mapping[str, Any]] = {**SelfPlaySettings.first_defaults, "epochs": 2, "entropy": 0.01}
+
     learning_rate: Positive = 3e-3
     rollout_steps: Annotated[Whole, Field(ge=2)] = 16  # in each game, between two updates
     batch_size: BatchSize = 1024
@@ -24,6 +30,14 @@ class Settings(SelfPlaySettings):
     gae_lambda: Share = 0.6
     clip_range: Positive = 0.2
     entropy: Annotated[Real, Field(ge=0)] = 0.01
+
+    @classmethod
+    def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
+        return super().dependent_defaults(chosen) | ({} if cls.is_plain(chosen) else {"epochs": 1, "entropy": 0.03})
+
+    def memory_needs(self) -> dict[str, float]:
+        rollout = self.parallel_games * self.rollout_steps * _BYTES_A_STEP
+        return super().memory_needs() | {"parallel_games and rollout_steps": rollout}
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
@@ -35,12 +49,45 @@ class Settings(SelfPlaySettings):
         return self
 
 
+class Policy(MaskableActorCriticPolicy):
+    """SB3's policy around a network that gives the logits and the value itself."""
+
+    def __init__(self, *spaces_and_schedule: Any, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        super().__init__(*spaces_and_schedule)
+        self.mlp_extractor, self.optimizer = Heads(network), optimiser  # type: ignore[assignment]
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
+
+
+class Heads(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        scores, values = self.network(observations)
+        return scores, values.reshape(-1, 1)
+
+    def forward_critic(self, observations: torch.Tensor) -> torch.Tensor:
+        return self(observations)[1]
+
+
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     torch.distributions.Distribution.set_default_validate_args(False)  # the run checks for NaN once a round instead
-    env, rollout = SelfPlayEnv(settings), settings.parallel_games * settings.rollout_steps
+    network = settings.new_network()
+    optimiser = settings.prepared(network, state, eps=1e-5)
+
+    def frozen(network: Any) -> Bot:
+        if settings.network == "mlp":  # as a file that every release reads
+            return PolicyBot(dense_layers(network.scoring, network.scores))
+        return InPoints(network, settings.reward, settings.reward_scale, gamma=settings.gamma).frozen()
+
+    pool = LearnersPool(settings, network, frozen, scores_are_logits=True)
+    rollout = settings.parallel_games * settings.rollout_steps
     model = MaskablePPO(
-        "MlpPolicy",
-        env,
+        Policy,
+        training_games(settings, pool),
         n_steps=settings.rollout_steps,
         batch_size=min(settings.batch_size, rollout),
         n_epochs=settings.epochs,
@@ -48,15 +95,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         gae_lambda=settings.gae_lambda,
         clip_range=settings.clip_range,
         ent_coef=settings.entropy,
-        policy_kwargs={
-            "net_arch": settings.hidden,
-            "activation_fn": torch.nn.ReLU,
-            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-        },
+        policy_kwargs={"network": network, "optimiser": optimiser},
         device=settings.device,
     )
-
-    def snapshot() -> PolicyBot:
-        return PolicyBot(dense_layers(model.policy.mlp_extractor.policy_net, model.policy.action_net))
-
-    yield from self_play(model, env, settings, state, rollout, snapshot)
+    yield from self_play(model, network, pool, settings, state, rollout)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rj_training.cli.options import open_bot
+from rj_training.text import printable
 
 # Each format is a function (bot, path), imported when it is chosen.
 FORMATS = {
@@ -25,4 +26,4 @@ def command(
 
     export = pkgutil.resolve_name(FORMATS[one_of("format", form, FORMATS)])
     export(open_bot(bot), out)
-    print(f"Wrote {out}")
+    print(printable(f"Wrote {out}"))

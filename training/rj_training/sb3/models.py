@@ -1,14 +1,14 @@
 """An SB3 model as a bot."""
 
+import copy
+import inspect
 import os
-import pickle
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import DQN, PPO
+import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.torch_layers import FlattenExtractor
@@ -16,81 +16,140 @@ from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from rj_env.bots import Bot, PolicyBot
-from rj_env.bots.foreign import FunctionBot, ModelPolicy, check_spaces, normaliser_of, saw_normalised
-from rj_env.bots.policy import Normalisation
+from rj_env.bots.bot import Scores
+from rj_env.bots.foreign import PredictingBot
 from rj_env.errors import InputError, quoted
-from rj_env.files import PathLike, read_bytes
-from rj_env.game import observation
-from rj_training.runs.progress import DivergedError
-from rj_training.runs.weights import dense_layers
+from rj_env.files import PathLike
+from rj_env.game import arrays, observation
+from rj_env.game.arrays import Flags
+from rj_env.game.observation import Floats
+from rj_env.game.rules import Bytes
+from rj_env.networks.dense import Normalisation
+from rj_training.networks import copying, freeze
+from rj_training.networks.freezing import outputs
+from rj_training.networks.weights import BadWeightsError, dense_layers
+from rj_training.sb3.normalisers import NormaliserLike, normaliser_of
+from rj_training.sb3.scoring import Scoring, is_sb3s, observation_keys
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
 
 
-def as_bot(model: BaseAlgorithm | PathLike, normaliser: VecNormalize | PathLike | None = None) -> Bot:
+def as_bot(model: BaseAlgorithm | PathLike, normaliser: NormaliserLike = None) -> Bot:
     """A snapshot of an SB3 model, or of its `.zip`. Loading a `.zip` or a `.pkl` unpickles it, which can run code.
 
-    A plain MLP becomes a `PolicyBot`, which needs no torch and can be saved and exported. Any other policy is copied,
-    and called through torch. A model trained behind `VecNormalize` needs its statistics: from its own environment,
-    from `normaliser`, or from a `vecnormalize.pkl` beside the `.zip`.
+    The bot plays the model's best legal move in evaluation mode, and can be saved and exported. A model trained behind
+    `VecNormalize` needs its statistics: from its own environment, from `normaliser`, or from the file that was saved
+    with the `.zip`. `normaliser=False` says that there were none.
     """
-    name, beside = type(model).__name__, None
     if isinstance(model, str | os.PathLike):
-        name, beside, model = os.fspath(model), Path(model).with_name("vecnormalize.pkl"), _load(Path(model))
-    if not isinstance(model, BaseAlgorithm):
+        name, path = os.fspath(model), Path(model).expanduser()
+        policy, attributes = _load(path)
+        player = policy
+    elif isinstance(model, BaseAlgorithm):
+        name, path, policy, attributes, player = type(model).__name__, None, model.policy, vars(model), model
+    else:
         raise InputError(f"as_bot takes an SB3 model or the path of its .zip, not {quoted(model)}.")
-    check_spaces(model)
-    if normaliser is None and beside and beside.is_file() and saw_normalised(model):
-        normaliser = beside
-    if isinstance(normaliser, str | os.PathLike):
-        normaliser = _load_normaliser(normaliser)
-    statistics, parts = normaliser_of(model, normaliser), _plain_parts(model.policy)
-
-    kinds = {type(part) for part in (parts or [])[1::2]} or {nn.ReLU}
-    if not parts or len(kinds) > 1 or not kinds <= _ACTIVATIONS.keys():
-        return FunctionBot(ModelPolicy(model, statistics).frozen()).named(name)
-    normalisation = statistics and Normalisation(
-        statistics.obs_rms.mean,
-        np.sqrt(statistics.obs_rms.var + statistics.epsilon),
-        np.full(observation.SIZE, min(statistics.clip_obs, 1e30), np.float32),
-    )
+    observation_keys(policy)
+    statistics = normaliser_of(attributes, normaliser, path)
+    if _chooses_in_its_own_way(player, policy):
+        return _OwnChoice(player, statistics)._snapshot().named(name)
     try:
-        return PolicyBot(dense_layers(*parts), _ACTIVATIONS[kinds.pop()], normalisation).named(name)
-    except DivergedError as error:
-        raise InputError(f"Cannot use {name}: {error} in training. Use an earlier checkpoint.") from None
+        return (_dense_bot(policy, statistics) or freeze(Scoring(policy, statistics))).named(name)
+    except BadWeightsError:
+        raise InputError(f"Cannot use {name}: a weight turned NaN or blew up. Use an earlier checkpoint.") from None
 
 
-def _plain_parts(policy: Any) -> list[nn.Module] | None:
-    """The modules from observation to scores, if the policy is one of SB3's own and every other one is linear."""
+def follow(model: BaseAlgorithm) -> Bot:
+    """A bot that plays with the model's weights as they change. `load_bot` makes these."""
+    Scoring(model.policy, statistics := normaliser_of(vars(model), None))  # refuses what cannot play
+    return (_OwnChoice if _chooses_in_its_own_way(model, model.policy) else _Following)(model, statistics)
+
+
+class _Following(Bot):
+    def __init__(self, model: BaseAlgorithm, normaliser: VecNormalize | None) -> None:
+        self.model, self.normaliser, self.name = model, normaliser, type(model).__name__
+
+    def scores(self, positions: Bytes) -> Scores:
+        network = Scoring(self.model.policy, self.normaliser)
+        modes = [(part, part.training) for part in network.modules()]
+        try:
+            scores, _ = outputs(network.eval(), torch.as_tensor(arrays.observe(positions), device=self.model.device))
+        finally:
+            for part, training in modes:
+                part.training = training
+        return np.where(arrays.masks(positions), scores.cpu().numpy(), -np.inf)
+
+    def _snapshot(self) -> Bot:
+        return as_bot(self.model, self.normaliser or False).named(self.name, self.seed)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A copy, here or in another process, would otherwise drag the model's environment along."""
+        return self._snapshot().__reduce_ex__(protocol)
+
+    def __copy__(self) -> Bot:
+        return _Following(self.model, self.normaliser)
+
+
+class _OwnChoice(PredictingBot):
+    """A model or a policy that has a `predict` of the user's own, so that no network says how it plays."""
+
+    def __init__(self, player: Any, normaliser: VecNormalize | None) -> None:
+        super().__init__(player)
+        self.normaliser = normaliser
+
+    def _answer(self, observations: Floats, masks: Flags) -> Any:
+        keys = observation_keys(self.model)
+        seen: Any = observations if keys == [""] else dict(zip(keys, (observations, masks), strict=False))
+        return super()._answer(self.normaliser.normalize_obs(seen) if self.normaliser else seen, masks)
+
+    def _snapshot(self) -> Bot:
+        if isinstance(self.model, nn.Module):
+            twin: Any = copying.copied(self.model)
+        else:
+            twin = copy.copy(self.model)
+            twin.policy, twin.env, twin._vec_normalize_env = copying.copied(twin.policy), None, None
+        return _OwnChoice(twin, copy.deepcopy(self.normaliser)).named(self.name)
+
+
+def _chooses_in_its_own_way(player: Any, policy: Any) -> bool:
+    takes_masks = "action_masks" in inspect.signature(player.predict).parameters
+    return takes_masks and not all(map(is_sb3s, (player.predict, policy.predict, policy._predict)))
+
+
+def _dense_bot(policy: Any, normaliser: Any) -> PolicyBot | None:
+    """SB3's plain MLP is a kind of network that every release reads."""
+    if not is_sb3s(type(policy)) or observation_keys(policy) != [""]:
+        return None
     if type(policy).__name__ == "DQNPolicy":
         extractor, parts = policy.q_net.features_extractor, list(policy.q_net.q_net)
     elif type(policy).__name__ in ("MaskableActorCriticPolicy", "ActorCriticPolicy"):
         extractor, parts = policy.pi_features_extractor, [*policy.mlp_extractor.policy_net, policy.action_net]
     else:
         return None
-    plain = type(extractor) is FlattenExtractor and all(type(part) is nn.Linear for part in parts[::2])
-    return parts if plain else None
+    kinds = {type(part) for part in parts[1::2]} or {nn.ReLU}
+    linear = all(type(part) is nn.Linear and part.bias is not None for part in parts[::2]) and len(parts) % 2
+    if type(extractor) is not FlattenExtractor or not linear or len(kinds) > 1 or not kinds <= _ACTIVATIONS.keys():
+        return None
+    normalisation = normaliser and Normalisation(
+        normaliser.obs_rms.mean,
+        np.sqrt(normaliser.obs_rms.var + normaliser.epsilon),
+        np.full(observation.SIZE, min(normaliser.clip_obs, 1e30), np.float32),
+    )
+    return PolicyBot(dense_layers(*parts), _ACTIVATIONS[kinds.pop()], normalisation)
 
 
-def _load(path: Path) -> BaseAlgorithm:
+def _load(path: Path) -> tuple[Any, dict[str, Any]]:
+    """The policy, and the model's attributes. A `.zip` does not name its algorithm, and playing needs none."""
     if not (path.is_file() and zipfile.is_zipfile(path)):
         raise InputError(f"Cannot load {path}: it is missing, cut short, or not a .zip that SB3 saved.")
     try:
-        data = load_from_zip_file(path, device="cpu")[0] or {}
-        kind = data["policy_class"].__name__
-        algorithm: Any = MaskablePPO if "Maskable" in kind else DQN if "DQN" in kind else PPO
-        # Without these, loading reseeds the global generators and allocates buffers that a bot never uses.
-        return algorithm.load(path, device="cpu", seed=None, n_envs=1, buffer_size=1, verbose=0)
+        with copying.classes_untouched(), torch.random.fork_rng(devices=[]):
+            attributes: Any
+            attributes, weights, _ = load_from_zip_file(path, device="cpu")
+            schedule = [lambda _: 0.0] if "policy.optimizer" in weights else []  # a policy builds its optimiser
+            spaces = attributes["observation_space"], attributes["action_space"]
+            policy = attributes["policy_class"](*spaces, *schedule, **attributes["policy_kwargs"])
+        policy.load_state_dict(weights["policy"])
     except Exception as error:  # unpickling can raise anything
-        raise InputError(f"Cannot load {path} as a MaskablePPO, PPO, A2C or DQN model: {error!r}.") from None
-
-
-def _load_normaliser(path: PathLike) -> VecNormalize:
-    content = read_bytes(path, "VecNormalize file", 10**9)
-    try:
-        normaliser = pickle.loads(content)
-    except Exception as error:  # unpickling can raise anything
-        raise InputError(f"Cannot load {path} as VecNormalize statistics: {error!r}.") from None
-    if not isinstance(normaliser, VecNormalize):
-        raise InputError(f"{path} does not hold VecNormalize statistics.")
-    return normaliser
+        raise InputError(f"Cannot load {path} as an SB3 model: {error!r}.") from None
+    return policy, attributes

@@ -1,19 +1,24 @@
 """What the SB3 algorithms share: games against a pool of past selves, and a state that resumes exactly."""
 
-from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+import copy
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import Field
 from stable_baselines3.common.logger import Logger
+from torch import nn
 
-from rj_env.bots import PolicyBot, Pool, bot_file
+from rj_env.bots import Bot, Pool
 from rj_env.bots.pool import MAX_SIZE, Member
 from rj_env.game.chance import derived_seed
-from rj_training import runs
+from rj_training.networks.copying import deep_copy
 from rj_training.runs import Progress, State
-from rj_training.runs.settings import AnyCase, Count, Games, Names, Positive, Real, Section, Share, Whole, Widths
+from rj_training.runs.learners import NetworkSettings, Optimiser
+from rj_training.runs.settings import Count, Games, Names, Positive, Real, Section, Share, Whole
+from rj_training.sb3.past_selves import varying
 from rj_training.sb3.vec_env import RoughJusticeVecEnv
 
 
@@ -25,79 +30,104 @@ class PoolSettings(Section):
     focus: Annotated[Real, Field(ge=0, le=10)] = 0
     fixed: Names = Field(default=[])
     keep_every: Count = 100_000  # steps between two past selves
+    sample: bool = True  # whether the selves vary their moves
 
 
-class SelfPlaySettings(runs.Settings):
+class SelfPlaySettings(NetworkSettings):
+    step_meaning: ClassVar[str] = "one move by the learner"
+    bot_keys: ClassVar[tuple[str, ...]] = (*NetworkSettings.bot_keys, "pool.fixed")
+    first_defaults: ClassVar[Mapping[str, Any]] = {
+        **NetworkSettings.first_defaults,
+        "pool.sample": False,
+        "reward_scale": 0.05,
+    }
+
+    network: str = "mlp"
+    optimiser: Optimiser = "adam"
     parallel_games: Games = 512
-    reward: Annotated[Literal["margin", "dense", "win"], AnyCase] = "dense"
     reward_scale: Positive = 0.05
     gamma: Share = 1.0  # the game is finite, and scored at its end
-    hidden: Widths = Field(default=[128, 128])
     learning_rate: Positive = 1.5e-3  # falls in a line to zero
     pool: PoolSettings = PoolSettings()
 
+    @classmethod
+    def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
+        defaults = super().dependent_defaults(chosen) | {"pool": {"sample": not cls.is_plain(chosen)}}
+        return defaults | ({"reward_scale": 1} if chosen["reward"] == "win" else {})
 
-class SelfPlayEnv(RoughJusticeVecEnv):
-    """The training games, which can be saved in mid-play together with their opponents."""
+    @staticmethod
+    def is_plain(chosen: Mapping[str, str]) -> bool:
+        """An mlp with Adam learns points too slowly to find endless rolling, so it needs no guard against that."""
+        return (chosen["network"], chosen["optimiser"]) == ("mlp", "adam") and chosen["reward"] != "win"
 
-    def __init__(self, settings: SelfPlaySettings) -> None:
-        self.pool = Pool(**settings.pool.model_dump(exclude={"keep_every"}))
-        options = settings.model_dump(include={"dice", "reward", "reward_scale"})
-        super().__init__(settings.parallel_games, self.pool, illegal="raise", **options)
 
-    def state(self) -> State:
-        pool, games = self.pool, self._batch.games
-        numbers = {member: number for number, member in self._seating.members.items()}
-        roles = {"fixed": pool.fixed, "past": pool.past, "newest": [pool.latest] if pool.latest else []}
-        roles["leaving"] = [member for member in numbers if member not in pool.chances()]
-        members = [
-            {"role": role, "number": numbers.get(member), "wins": member.wins}
-            | {"bot": None if role == "fixed" else np.frombuffer(bot_file.to_bytes(member.bot), np.uint8)}
-            for role, each in roles.items()
-            for member in each
-        ]
-        fields = {name: games[name].astype(np.int64) for name in games.dtype.names or ()}
-        return {"games": fields, "members": members, "next_number": self._seating.next_number}
+class LearnersPool(Pool):
+    """Its state holds a self as torch's weights. So none is exported, and each comes back exactly as it was."""
 
-    def restore(self, state: State) -> None:
-        for name, values in state["games"].items():
-            self._batch.games[name] = np.asarray(values).astype(self._batch.games[name].dtype)
-        roles: dict[str, list[Member]] = {"fixed": [], "past": [], "newest": [], "leaving": []}
-        self._seating.members, self._seating.next_number = {}, state["next_number"]
-        for saved in state["members"]:
-            fixed, role = saved["bot"] is None, roles[saved["role"]]
-            bot = self.pool.fixed[len(role)].bot if fixed else bot_file.from_bytes(np.asarray(saved["bot"]).tobytes())
-            role.append(Member(bot, saved["wins"]))
-            if saved["number"] is not None:
-                self._seating.members[saved["number"]] = role[-1]
-        self.pool.fixed, self.pool.past, [self.pool.latest] = roles["fixed"], roles["past"], roles["newest"]
+    def __init__(
+        self, settings: SelfPlaySettings, network: nn.Module, frozen: Callable[[Any], Bot], scores_are_logits: bool
+    ) -> None:
+        """`frozen` makes a bot from the `network`, or from a copy of it."""
+        options = settings.pool
+        super().__init__(
+            settings.load_bots("pool.fixed"), size=options.size, newest=options.newest, focus=options.focus
+        )
+        self._network, self._frozen = network, frozen
+        self._as_opponent = (lambda bot: varying(bot, scores_are_logits)) if options.sample else (lambda bot: bot)
+        self._weights: weakref.WeakKeyDictionary[Bot, State] = weakref.WeakKeyDictionary()
+
+    def add_learner(self, keep: bool = True) -> Bot:
+        """Make the network as it is now the newest self, and return its bot."""
+        bot = self._frozen(self._network)
+        self.add(self._noted(self._as_opponent(bot), self._network), keep=keep)
+        return bot
+
+    def member_state(self, member: Member) -> State:
+        if member.bot not in self._weights:  # it came from the first release's checkpoint
+            return super().member_state(member)
+        return {"wins": member.wins, "weights": self._weights[member.bot]}
+
+    def restored_member(self, saved: Mapping[str, Any]) -> Member:
+        if "weights" not in saved:
+            return super().restored_member(saved)
+        network = deep_copy(self._network)
+        network.load_state_dict(saved["weights"])
+        return Member(self._noted(self._as_opponent(self._frozen(network)), network), saved["wins"])
+
+    def _noted(self, bot: Bot, network: nn.Module) -> Bot:
+        self._weights[bot] = copy.deepcopy(network.state_dict())
+        return bot
+
+
+def training_games(settings: SelfPlaySettings, pool: Pool) -> RoughJusticeVecEnv:
+    options = settings.model_dump(include={"dice", "reward", "reward_scale"})
+    return RoughJusticeVecEnv(settings.parallel_games, pool, illegal="raise", **options)
 
 
 def self_play(
     model: Any,
-    env: SelfPlayEnv,
+    network: nn.Module,
+    pool: LearnersPool,
     settings: SelfPlaySettings,
     state: State | None,
     round_steps: int,
-    snapshot: Callable[[], PolicyBot],
     more_state: Callable[[], State] = dict,
 ) -> Iterator[Progress]:
-    """Let `model` learn a round at a time, each against a pool that holds its latest `snapshot`."""
+    """Let `model` train `network` a round at a time, each against a pool that holds its latest self."""
+    env = model.env.unwrapped
     model.set_logger(Logger(None, []))
-    env.pool.add(snapshot())
+    bot = pool.add_learner()
     env.seed(derived_seed(settings.seed, 1) // 2)
     model.learn(0)  # resets the games
     if state:
         model.num_timesteps = state["steps"]
-        model.policy.load_state_dict(state["policy"])
-        model.policy.optimizer.load_state_dict(state["optimiser"])
         model._last_obs, model._last_episode_starts = np.asarray(state["observations"]), np.asarray(state["starts"])
         env.restore(state["env"])
 
     def save() -> State:
         return more_state() | {
             "steps": model.num_timesteps,
-            "policy": model.policy.state_dict(),
+            "network": network.state_dict(),
             "optimiser": model.policy.optimizer.state_dict(),
             "observations": model._last_obs,
             "starts": model._last_episode_starts,
@@ -105,12 +135,11 @@ def self_play(
         }
 
     while True:
-        assert env.pool.latest
         steps, logged = model.num_timesteps, model.logger.name_to_value
         # The explained variance is NaN whenever the returns do not vary, which is no fault.
         curves = {key: float(value) for key, value in logged.items() if "explained" not in key or np.isfinite(value)}
         curves.pop("train/n_updates", None)  # SB3 counts these from the last start
-        yield Progress(steps, env.pool.latest.bot, curves, save)
+        yield Progress(steps, bot, curves, save)
 
         # SB3 draws from the global generators. Seeding them from the step count makes each round's draws its own.
         seed = derived_seed(settings.seed, 2, steps)
@@ -119,4 +148,4 @@ def self_play(
         model.lr_schedule = lambda _, steps=steps: settings.learning_rate * (1 - steps / settings.steps)
         model.learn(min(round_steps, settings.steps - steps), reset_num_timesteps=False, log_interval=None)
         every = settings.pool.keep_every
-        env.pool.add(snapshot(), keep=model.num_timesteps // every > steps // every)
+        bot = pool.add_learner(keep=model.num_timesteps // every > steps // every)

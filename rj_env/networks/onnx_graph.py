@@ -1,4 +1,4 @@
-"""Writing an ONNX graph as arithmetic on tensors."""
+"""Writing an exported bot's ONNX graph, from the position to the scores, as arithmetic on tensors."""
 
 from __future__ import annotations
 
@@ -9,12 +9,16 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import ArrayLike, DTypeLike
-from onnx import helper, numpy_helper
+from onnx import compose, helper, numpy_helper
 
 from rj_env import __version__
-from rj_env.bots.onnx_bot import INPUT, OUTPUT
+from rj_env.game.rules import ACTIONS, FACES
 from rj_env.networks.layers import Layer
+from rj_env.networks.onnx_session import floats
 
+INPUT = helper.make_tensor_value_info("position", onnx.TensorProto.INT64, ["batch", 3, 2, FACES])
+OUTPUT = floats("scores", ACTIONS)
+ILLEGAL = -1e9  # no illegal move scores more
 OPSET = 17
 IR_VERSION = 8  # the oldest that has this opset, so that the most runtimes accept it
 
@@ -42,8 +46,9 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, [output], output, **attributes))
         return Tensor(self, output)
 
-    def include(self, other: onnx.GraphProto, source: Tensor) -> Tensor:
-        """The output of another graph, with `source` as its input."""
+    def include(self, content: bytes, source: Tensor) -> Tensor:
+        """The first output of another model, with `source` as its input."""
+        other = compose.add_prefix_graph(onnx.ModelProto.FromString(content).graph, "network/")
         self._nodes += [helper.make_node("Identity", [source.name], [other.input[0].name]), *other.node]
         self._weights += other.initializer
         return Tensor(self, other.output[0].name)

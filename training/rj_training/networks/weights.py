@@ -4,18 +4,25 @@ import numpy as np
 import torch
 from torch import nn
 
+from rj_env.errors import DivergedError, InputError
 from rj_env.networks.layers import Layer
-from rj_training.runs.progress import DivergedError
 
 _BLOWN_UP = 1e4  # far beyond any trained weight, and small enough that the network's outputs stay finite
 
 
+class BadWeightsError(DivergedError, InputError):
+    """To a run, its training has diverged. To anyone else, the network is bad input."""
+
+
+def check_weights(*tensors: torch.Tensor, limit: float = _BLOWN_UP) -> None:
+    if not all((tensor.abs() < limit).all() for tensor in tensors):
+        raise BadWeightsError("a weight turned NaN or blew up")
+
+
 def finite_array(tensor: torch.Tensor) -> np.ndarray:
     """A copy of `tensor`, unless training has diverged."""
-    array = tensor.detach().cpu().numpy().copy()
-    if not (np.abs(array) < _BLOWN_UP).all():
-        raise DivergedError("a weight turned NaN or blew up")
-    return array
+    check_weights(tensor)
+    return tensor.detach().cpu().numpy().copy()
 
 
 def dense_layers(*modules: nn.Module) -> list[Layer]:

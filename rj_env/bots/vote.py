@@ -1,31 +1,22 @@
-"""Several bots that play one side."""
+"""How several bots that play one side decide."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from rj_env.bots.bot import Bot, Chances, Scores, evenly
-from rj_env.errors import InputError, one_or_many
 from rj_env.game import arrays
 from rj_env.game.rules import Bytes
 
-MAX_MEMBERS = 64
 
-
-class Team(Bot):
+class Vote(Bot):
     """Plays the move with the most votes. A member that plays at random splits its vote by its chances.
 
     A tie goes to the earliest member that prefers one of the tied moves, and is otherwise drawn at random.
     """
 
-    def __init__(self, members: Iterable[Any]) -> None:
-        from rj_env.bots.loading import load_bot  # which builds teams from names
-
-        members = one_or_many(members)
-        if not 1 <= len(members) <= MAX_MEMBERS:
-            raise InputError(f"A team has 1 to {MAX_MEMBERS} members, not {len(members)}.")
-        self.members = [load_bot(member) for member in members]
+    def __init__(self, members: Sequence[Bot]) -> None:
+        self.members = list(members)
         self.name = "+".join(member.name for member in self.members)
 
     def scores(self, positions: Bytes) -> Scores:

@@ -1,14 +1,16 @@
-"""The package's two kinds of network as ONNX: a policy, and a value network with its look one move ahead."""
+"""The rows network's look one move ahead, as ONNX."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from rj_env.bots.policy import PolicyBot
 from rj_env.game.pairs import BANKED, SHAPES
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE
-from rj_env.networks.rows import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, PAIRS, ValueNetwork
-from rj_training.export.onnx_graph import Tensor
-from rj_training.export.onnx_rules import FACE, ONTO_BOARD, OWNER, SIDE, SQUARES, Board
+from rj_env.networks.layers import Layer
+from rj_env.networks.onnx_graph import Tensor
+from rj_env.networks.onnx_rules import FACE, ONTO_BOARD, OWNER, SIDE, SQUARES, Board
+from rj_env.networks.rows_compiled import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, MARGIN_UNIT, PAIRS
 
 _ROLLS = np.arange(FIRST_ROLL, ACTIONS)
 # The pair that the other side sees, by the shapes on its square and on the mover's as the mover sees them.
@@ -16,23 +18,15 @@ _FLIPPED = np.arange(SHAPES) ^ 1
 _PAIR = BANKED.by_shapes.reshape(SHAPES, SHAPES)[np.ix_(_FLIPPED, _FLIPPED)].ravel()
 
 
-def policy_scores(board: Board, bot: PolicyBot) -> Tensor:
-    """The network's 48 outputs, before masking."""
-    units = board.observations()
-    if bot.normalisation:
-        mean, deviation, limit = bot.normalisation
-        units = ((units - mean) / deviation).op("Min", limit).op("Max", -limit)
-    return units.through(bot.layers, bot.activation.title())
-
-
-def value_scores(board: Board, network: ValueNetwork) -> Tensor:
-    """The mover's expected final margin after each move, [n, 48], before masking.
+def move_values(board: Board, weights: np.ndarray, layers: Sequence[Layer], for_win: bool) -> Tensor:
+    """The mover's value after each move, [n, 48], before masking.
 
     The network judges each next position for the other side, which moves there. As in `look_ahead`, that position's
     first layer is this one's with a few rows exchanged. A graph cannot skip illegal moves, so their counts are clipped.
     """
-    graph, width = board.graph, network.rows.shape[1]
-    rows = graph.constant(network.rows).cast(np.float32)
+    graph, width = board.graph, weights.shape[1]
+    rows = graph.constant(weights).cast(np.float32)
+    margins = board.margins_after()
 
     def face_rows(faces: NDArray[np.integer], shapes: list[Tensor], loose: list[Tensor]) -> Tensor:
         """The sum of each face's two rows, [n, faces, width]. Each list has the mover's, then the other side's."""
@@ -50,8 +44,13 @@ def value_scores(board: Board, network: ValueNetwork) -> Tensor:
         loose = both(board.loose, FACE[actions])
         return [count + more * (OWNER[actions] == side) for side, count in enumerate(loose)]
 
-    def to_come(sums: Tensor) -> Tensor:
-        return sums.op("Relu").through(network.layers, "Relu")
+    def estimates(sums: Tensor, actions: ArrayLike) -> Tensor:
+        """For the other side, after `actions`, whose shape is that of `sums` between the batch and the units."""
+        outputs = sums.op("Relu").through(layers, "Relu")
+        if not for_win:
+            return outputs
+        a, b = (outputs.op("Gather", [index], axis=-1) for index in range(2))
+        return (a - b * margins.take(np.expand_dims(actions, -1)) / float(MARGIN_UNIT)).op("Tanh")
 
     faces, actions = np.arange(FACES), np.arange(ACTIONS)
     now = face_rows(faces, both(board.shapes, faces), both(board.loose, faces))
@@ -63,12 +62,15 @@ def value_scores(board: Board, network: ValueNetwork) -> Tensor:
     shapes = [graph.op("Where", side == SIDE, after, shape) for side, shape in enumerate(both(board.shapes, FACE))]
     # Here a rolled die has left its face, and has yet to land.
     moved = unchanged + (face_rows(FACE, shapes, loose_with(actions, -1)) - now.take(FACE))
-    placed = to_come(moved.take(np.arange(FIRST_ROLL))).shaped(FIRST_ROLL)
+    placed = estimates(moved.take(actions[:FIRST_ROLL]), actions[:FIRST_ROLL]).shaped(FIRST_ROLL)
 
     landed = face_rows(FACE[_ROLLS], both(board.shapes, FACE[_ROLLS]), loose_with(_ROLLS, 1)) - now.take(FACE[_ROLLS])
     landings = [[die - die % FACES + face for face in faces if face != die % FACES] for die in range(SQUARES)]
-    other_faces = to_come(moved.take(_ROLLS[:, None]) + landed.take(landings)).sum(2).shaped(SQUARES)
-    same_face = to_come(unchanged.take(FIRST_ROLL))
+    other_faces = estimates(moved.take(_ROLLS[:, None]) + landed.take(landings), _ROLLS[:, None]).sum(2).shaped(SQUARES)
+    same_face = estimates(unchanged.take(FIRST_ROLL), FIRST_ROLL)
     rolled = (other_faces + same_face) / float(FACES)
 
-    return board.margins_after() - board.ends_game.op("Where", 0.0, graph.op("Concat", placed, rolled, axis=1))
+    others = graph.op("Concat", placed, rolled, axis=1)
+    if for_win:
+        return board.ends_game.op("Where", margins.op("Sign"), others * -1.0)
+    return margins - board.ends_game.op("Where", 0.0, others)

@@ -8,12 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rj_env.bots.onnx_bot import ILLEGAL
 from rj_env.game import observation, rules
 from rj_env.game.observation import Floats
 from rj_env.game.pairs import SHAPES
 from rj_env.game.rules import ACTIONS, BONUS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MAX_DICE, WHITE
-from rj_training.export.onnx_graph import Graph, Tensor
+from rj_env.networks.onnx_graph import ILLEGAL, Graph, Tensor
 
 SQUARES = 2 * FACES
 # By action: whose die it moves, the die's face, and whose square it goes to.

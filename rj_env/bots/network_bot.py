@@ -1,0 +1,55 @@
+"""What all bots that play a network have in common."""
+
+from typing import Any
+
+from rj_env.bots.bot import Bot
+from rj_env.errors import InputError, quoted
+from rj_env.game.observation import Floats
+from rj_env.game.rules import Bytes
+from rj_env.networks.network import Network
+
+_PLAY = ("scores", "probabilities", "act", "choose", "values")  # the methods that decide how a bot plays
+
+
+class NetworkBot(Bot):
+    """One way to play a network: by its scores, or by a search on what it gives."""
+
+    network: Network
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What `load_bot` needs to make this bot from its network's file. Empty for the bare network."""
+        return {}
+
+    @property
+    def objective(self) -> str | None:
+        """What `values` gives: "margin" or "win". None if the network has no values."""
+        return self.network.objective
+
+    def values(self, positions: Bytes) -> Floats:
+        """The network's own estimate for the mover, [n]: the expected final margin, or P(win) − P(loss)."""
+        if not self.objective:
+            raise InputError(f"The network of {self.name} gives no values. {HAVE_VALUES}")
+        return self.network.values(positions)
+
+
+HAVE_VALUES = (
+    "Those of expert, td, pqn and alphazero do, and so does any with gamma=1 that is not an mlp of ppo or dqn."
+)
+
+
+def own_network(bot: Bot) -> Network:
+    """The network that is all there is to `bot`, but for its options."""
+    if not isinstance(bot, NetworkBot):
+        raise InputError(
+            f"{quoted(bot)} is no network. For a torch module, see rj_training.networks.freeze, "
+            "and for an SB3 model, rj_training.sb3.as_bot."
+        )
+    shipped = next(kind for kind in type(bot).__mro__ if kind.__module__.startswith("rj_env."))
+    for name in _PLAY:
+        if name in vars(bot) or getattr(type(bot), name) is not getattr(shipped, name):
+            raise InputError(
+                f"{type(bot).__name__} has its own {name}, so its network alone would play other moves. Play it by "
+                f"its name, module:callable, or take the bare network: rj_env.bots.{shipped.__name__}(bot.network)."
+            )
+    return bot.network

@@ -1,0 +1,52 @@
+"""Any architecture, as an ONNX graph from the observation to scores and maybe values. onnxruntime runs it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from rj_env.errors import InputError, one_of
+from rj_env.game import observation
+from rj_env.game.observation import Floats
+from rj_env.game.rules import ACTIONS
+from rj_env.networks.network import OBJECTIVES, ObservationNetwork, Stored
+
+if TYPE_CHECKING:
+    from rj_env.networks.onnx_graph import Tensor
+    from rj_env.networks.onnx_rules import Board
+
+INPUT, SCORES, VALUES = "observations", "scores", "values"
+MAX_NODES = 20_000
+
+
+class GraphNetwork(ObservationNetwork):
+    """`content` is an ONNX model. It has the output "values" if, and only if, there is an `objective`."""
+
+    KIND = "graph"
+
+    def __init__(self, content: bytes, objective: str | None) -> None:
+        from rj_env.networks.onnx_session import Session, floats  # onnx is slow to import, and the ladder needs none
+
+        self.objective = objective and one_of("objective", objective, OBJECTIVES)
+        outputs = [floats(SCORES, ACTIONS), *([floats(VALUES)] if self.objective else [])]
+        self._session = Session(content, floats(INPUT, observation.SIZE), outputs, max_nodes=MAX_NODES)
+
+    def run(self, observations: Floats) -> tuple[Floats, Floats | None]:
+        scores, *values = self._session.run(observations)
+        return scores, values[0] if values else None
+
+    def onnx_scores(self, board: "Board") -> "Tensor":
+        return board.graph.include(self._session.content, board.observations())
+
+    def onnx_bytes(self) -> bytes:
+        return self._session.content
+
+    def stored(self) -> Stored:
+        words = {"objective": self.objective} if self.objective else {}
+        return Stored(self.KIND, 2, words, {"graph": np.frombuffer(self._session.content, np.uint8)})
+
+    @classmethod
+    def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:
+        if "graph" not in tensors:
+            raise InputError("The network has the wrong shape: the tensor 'graph' is missing.")
+        return cls(tensors.pop("graph").tobytes(), words.get("objective") or None)

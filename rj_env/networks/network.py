@@ -1,0 +1,110 @@
+"""The one protocol under every bot that has weights. A network gives scores, values, or both."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from rj_env.errors import InputError
+from rj_env.game import arrays, tree
+from rj_env.game.observation import Floats
+from rj_env.game.rules import ACTIONS, Bytes
+
+if TYPE_CHECKING:
+    from rj_env.networks.onnx_graph import Tensor
+    from rj_env.networks.onnx_rules import Board
+
+OBJECTIVES = ("margin", "win")
+WINS_A_POINT = 0.04  # about what a point adds to P(win) − P(loss) in an even game, so that one setting serves both
+
+_CHUNK = 512  # observations run at once, which bounds memory and stays in the processor's cache
+
+
+class Outputs(NamedTuple):
+    """None stands for what a network does not give."""
+
+    scores: Floats | None  # [n, 48], not masked
+    values: Floats | None  # [n]
+
+
+class Stored(NamedTuple):
+    """A network as its file holds it."""
+
+    kind: str
+    version: int  # the oldest version of the file that can hold it
+    words: dict[str, str]
+    tensors: dict[str, np.ndarray]
+
+
+class Network(ABC):
+    """Weights that never change. Everything is seen from the mover."""
+
+    gives_scores = True
+    objective: str | None = None
+    """What its values are: the expected final "margin", or for the "win" P(win) − P(loss). None if it has none."""
+
+    @abstractmethod
+    def evaluate(self, positions: Bytes) -> Outputs:
+        """All that it gives, in one pass. The value of a finished game is exact."""
+
+    @abstractmethod
+    def stored(self) -> Stored:
+        """What a bot file needs. Raises `InputError` if none can hold it."""
+
+    @abstractmethod
+    def onnx_scores(self, board: "Board") -> "Tensor":
+        """Its scores or, without any, its `move_values`, inside the graph that `board` belongs to; not masked."""
+
+    def onnx_bytes(self) -> bytes | None:
+        """The ONNX model from "observations" to "scores" and any "values", unless its file holds plain weights."""
+        return None
+
+    def scores(self, positions: Bytes) -> Floats:
+        """How good each action is, [n, 48], legal or not."""
+        scores = self.evaluate(positions).scores
+        assert scores is not None
+        return scores
+
+    def values(self, positions: Bytes) -> Floats:
+        """The mover's value, [n]."""
+        values = self.evaluate(positions).values
+        assert values is not None
+        return values
+
+    def move_values(self, positions: Bytes) -> Floats:
+        """The mover's value after each move, a roll averaged over its outcomes, [n, 48]; -inf if illegal."""
+        values = np.empty((len(positions), ACTIONS), np.float32)
+        for start in range(0, len(positions), _CHUNK):
+            chunk = positions[start : start + _CHUNK]
+            legal = arrays.masks(chunk)
+            branches = tree.branches(chunk, legal)
+            means = branches.averaged(-self.values(branches.children), len(chunk))
+            values[start : start + _CHUNK] = np.where(legal, means, -np.inf)
+        return values
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+class ObservationNetwork(Network):
+    """A network that sees the 112 numbers of the observation."""
+
+    @abstractmethod
+    def run(self, observations: Floats) -> tuple[Floats, Floats | None]:
+        """The scores and any values of some observations. For the margin, values are the points still to come."""
+
+    def evaluate(self, positions: Bytes) -> Outputs:
+        positions = arrays.checked(positions)
+        scores, values = np.empty((len(positions), ACTIONS), np.float32), np.empty(len(positions), np.float32)
+        for start in range(0, len(positions), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            scores[rows], estimates = self.run(arrays.observe(positions[rows]))
+            if estimates is not None:
+                values[rows] = estimates
+        if self.objective is None:
+            return Outputs(scores, None)
+        margins, over = arrays.margins(positions).astype(np.float32), arrays.is_over(positions)
+        values = np.where(over, np.sign(margins), values) if self.objective == "win" else margins + values * ~over
+        if not np.isfinite(values).all():
+            raise InputError("The network's values are NaN or infinite. Check its weights.")
+        return Outputs(scores, values)

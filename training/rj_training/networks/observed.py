@@ -1,0 +1,23 @@
+"""What follows from an observation alone, in torch, so that a frozen network needs nothing else."""
+
+import torch
+
+from rj_env.game import observation
+from rj_env.game.rules import FACES
+
+SLOTS = observation.SIZE // (FACES + 1)  # for each face, and then for the totals
+
+
+def margins(observations: torch.Tensor) -> torch.Tensor:
+    """The mover's margin as the board stands, [n]."""
+    return observations[:, -2] * 32
+
+
+def masks(observations: torch.Tensor) -> torch.Tensor:
+    """Which actions are legal, bool [n, 48]."""
+    quarters = (
+        observations[:, : FACES * SLOTS].reshape(-1, FACES, 4, 4).transpose(1, 2)
+    )  # two columns, two loose counts
+    stackable, full, loose = quarters[:, :2, :, 0].abs(), quarters[:, :2, :, 3], quarters[:, 2:, :, 0]
+    moves = loose * (1 - stackable - full), loose * stackable[:, :1], loose * stackable[:, 1:], loose
+    return torch.cat(moves, dim=1).flatten(1) > 0.5

@@ -1,0 +1,59 @@
+"""The trainable form of `td`'s network, which `rj_env.networks.rows` describes."""
+
+import itertools
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from rj_env.game.rules import FACES, MAX_DICE
+from rj_env.networks.rows import ValueNetwork
+from rj_env.networks.rows_compiled import FEW, MANY, MARGIN_UNIT, PAIRS
+from rj_training.networks.weights import dense_layers, finite_array
+
+_POINTS = 10  # the unit in which it learns the points to come
+_FIRST_SLOPE = 0.5  # for the win: it starts out believing that a lead helps
+
+
+class Network(nn.Module):
+    """A row is the sum of a part of its own and of parts that it shares with related rows.
+
+    Above all it shares with the same situation on other faces. So a rare row starts from what its relatives learned.
+    """
+
+    def __init__(self, hidden: Sequence[int], for_win: bool = False) -> None:
+        super().__init__()
+        self.for_win, self.unit = for_win, 1 if for_win else _POINTS
+
+        def part(*shape: int, spread: float = 0.03) -> nn.Parameter:
+            return nn.Parameter(torch.randn(*shape, hidden[0]) * spread)
+
+        self.joint, self.joint_shared = part(FACES, PAIRS, FEW * FEW, spread=0), part(2, PAIRS * FEW * FEW)
+        self.pair, self.pair_shared = part(FACES, PAIRS, 1), part(2, PAIRS)
+        self.loose, self.loose_shared = part(FACES, MANY * MANY, spread=0), part(2, MANY * MANY)
+        self.totals, self.own_total = part(MAX_DICE, MAX_DICE, spread=0), part(MAX_DICE, 1)
+        self.others_total = part(1, MAX_DICE)
+        # A shared part has two terms: one alike for all faces, and one that grows with the pips.
+        self.by_face = nn.Buffer(torch.stack([torch.ones(FACES) / 2, torch.arange(1, FACES + 1) / 3.5], dim=1))
+        layers = [(nn.ReLU(), nn.Linear(*sizes)) for sizes in itertools.pairwise([*hidden, 2 if for_win else 1])]
+        self.head = nn.Sequential(*itertools.chain(*layers))
+        if for_win:
+            nn.init.constant_(layers[-1][1].bias[1], _FIRST_SLOPE)
+
+    def rows(self) -> torch.Tensor:
+        def with_shared(own: torch.Tensor, shared: torch.Tensor) -> torch.Tensor:
+            return torch.addmm(own.flatten(1), self.by_face, shared.flatten(1)).view_as(own)
+
+        joint = with_shared(self.joint, self.joint_shared) + with_shared(self.pair, self.pair_shared)
+        parts = joint, with_shared(self.loose, self.loose_shared), self.totals + self.own_total + self.others_total
+        return torch.cat([part.flatten(0, -2) for part in parts])
+
+    def forward(self, picks: torch.Tensor, margins: torch.Tensor) -> torch.Tensor:
+        """The points to come or the value for the win, in `unit`s, [n]."""
+        outputs = self.head(nn.functional.embedding_bag(picks, self.rows(), mode="sum"))
+        return (outputs[:, 0] + outputs[:, 1] * margins / MARGIN_UNIT).tanh() if self.for_win else outputs.squeeze(1)
+
+    def frozen(self) -> ValueNetwork:
+        *layers, (weight, bias) = dense_layers(self.head)
+        layers.append((weight * self.unit, bias * self.unit))
+        return ValueNetwork(finite_array(self.rows().half()), layers, "win" if self.for_win else "margin")

@@ -1,0 +1,147 @@
+"""The settings that our learners share, and the network and optimiser that they name."""
+
+import importlib
+import itertools
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import torch
+from pydantic import Field, field_validator, model_validator
+from torch import nn
+
+from rj_env.bots.foreign import takes
+from rj_env.errors import InputError, quoted
+from rj_env.game import arrays, observation
+from rj_env.plugins import is_reference, resolve
+from rj_training.networks import copying
+from rj_training.networks.freezing import CONTRACT, outputs
+from rj_training.networks.muon import Muon
+from rj_training.runs.checkpoint import read_checkpoint
+from rj_training.runs.config import merged
+from rj_training.runs.progress import State
+from rj_training.runs.settings import AnyCase, Settings, Widths
+
+NETWORKS = ("mlp", "faces")  # each is a file in rj_training.networks, with a class Network and its default HIDDEN
+_BYTES_A_WEIGHT = 4 * 8  # itself, its gradient, the optimiser's two, and the copies in a bot and a checkpoint
+
+Reward = Annotated[Literal["margin", "dense", "win"], AnyCase]
+Optimiser = Annotated[Literal["adam", "muon"], AnyCase]
+
+
+class LearnerSettings(Settings):
+    first_defaults: ClassVar[Mapping[str, Any]] = {"optimiser": "adam", "start_from": None}
+
+    reward: Reward = "dense"
+    hidden: Widths
+    optimiser: Optimiser = "muon"
+    start_from: str | None = None
+
+    @classmethod
+    def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
+        """The defaults that go with the `chosen` network, optimiser and reward."""
+        return {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_dependent_defaults(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        keys = [key for key in ("network", "optimiser", "reward") if key in cls.model_fields]
+        chosen = {key: str(values.get(key, cls.model_fields[key].default)).strip().lower() for key in keys}
+        return merged(cls.dependent_defaults(chosen), values)
+
+    @field_validator("start_from")
+    @classmethod
+    def _blank_is_none(cls, folder: str | None) -> str | None:
+        return None if folder is None or folder in ("", "null", "~") else folder
+
+    def memory_needs(self) -> dict[str, float]:
+        weights = sum(a * b for a, b in itertools.pairwise([observation.SIZE, *self.hidden]))
+        return super().memory_needs() | {"hidden": weights * _BYTES_A_WEIGHT}
+
+    def prepared(self, network: nn.Module, state: State | None, **adam: Any) -> torch.optim.Optimizer:
+        """Put `network` on the device, give it the weights to begin with, and make its optimiser.
+
+        When resuming, both come from `state`, which holds their `state_dict`s as "network" and "optimiser".
+        """
+        network.to(self.device)
+        adam = {"fused": True} | adam
+        optimiser = (
+            Muon(network, **adam) if self.optimiser == "muon" else torch.optim.Adam(network.parameters(), **adam)
+        )
+        if state:
+            network.load_state_dict(_weights_in(state, network))
+            optimiser.load_state_dict(state["optimiser"])
+        elif self.start_from:
+            _start(network, self.start_from)
+        return optimiser
+
+
+class NetworkSettings(LearnerSettings):
+    """For a learner that takes any network. `hidden` sizes ours, and one of the user's own ignores it."""
+
+    first_defaults: ClassVar[Mapping[str, Any]] = {**LearnerSettings.first_defaults, "network": "mlp"}
+    code_keys: ClassVar[tuple[str, ...]] = (*Settings.code_keys, "network")
+
+    network: str = "faces"
+    hidden: Widths = Field(default=[128, 128])
+
+    @field_validator("network")
+    @classmethod
+    def _known_network(cls, name: str) -> str:
+        if name.lower() in NETWORKS:
+            return name.lower()
+        if not is_reference(name):
+            raise ValueError(f"must be {', '.join(NETWORKS)}, or your own as module:callable")
+        return name
+
+    @classmethod
+    def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
+        return {"hidden": _shipped(chosen["network"]).HIDDEN} if chosen["network"] in NETWORKS else {}
+
+    def new_network(self) -> nn.Module:
+        """A module from observations [n, 112] to (scores [n, 48], values [n]), with weights from torch's generator."""
+        if self.network in NETWORKS:
+            return _shipped(self.network).Network(self.hidden)
+        make = resolve(self.network)
+        if isinstance(make, nn.Module) or not (callable(make) and takes(make, 0)):
+            raise InputError(
+                f"network={self.network} must name a class or a function that is called without arguments."
+            )
+        network = make()
+        if not isinstance(network, nn.Module):
+            raise InputError(f"network={self.network} must give a torch module, not {quoted(network)}.")
+        examples = torch.from_numpy(arrays.observe(arrays.openings(3)))
+        if any(map(nn.parameter.is_lazy, network.parameters())):
+            outputs(network, examples)
+        if outputs(copying.copied(network), examples)[1] is None:
+            raise InputError(f"{CONTRACT}. To learn it needs both, and {self.network} gives no values.")
+        return network.float()
+
+
+def _shipped(name: str) -> Any:
+    return importlib.import_module(f"rj_training.networks.{name}")
+
+
+def _weights_in(state: State, network: nn.Module) -> Mapping[str, torch.Tensor]:
+    """The first release's `ppo` and `dqn` stored SB3's whole policy, which begins with the same tensors."""
+    if "network" in state:
+        return state["network"]
+    return dict(zip(network.state_dict(), state.get("policy", {}).values(), strict=False))
+
+
+def _start(network: nn.Module, folder: str) -> None:
+    checkpoint = read_checkpoint(folder)
+    try:
+        network.load_state_dict(_weights_in(checkpoint["state"], network))
+    except (RuntimeError, TypeError, AttributeError):
+        theirs = checkpoint.get("settings", {})
+        made_by = " ".join(
+            f"{key}={','.join(map(str, theirs[key])) if key == 'hidden' else theirs[key]}"
+            for key in ("algorithm", "network", "hidden")
+            if key in theirs
+        )
+        raise InputError(
+            f"The weights of start_from={folder} do not fit this run's network. "
+            f"Use the same network as it did: {made_by or 'see its config.yaml'}."
+        ) from None

@@ -1,0 +1,26 @@
+"""Past selves must vary their moves. Once the best move of both sides is a roll, games would otherwise never end."""
+
+import numpy as np
+
+from rj_env.bots import Bot, PolicyBot, load_bot
+from rj_env.bots.bot import Chances, Scores, evenly
+from rj_env.game import arrays
+from rj_env.game.rules import Bytes
+
+SLIPS = 0.05
+
+
+def varying(bot: Bot, scores_are_logits: bool) -> Bot:
+    """A policy draws its moves. The unit of other scores is unknown, so their bot sometimes plays any move."""
+    return load_bot(bot, sample=True) if scores_are_logits and isinstance(bot, PolicyBot) else _Slipping(bot)
+
+
+class _Slipping(Bot):
+    def __init__(self, bot: Bot) -> None:
+        self.bot, self.name = bot, bot.name
+
+    def scores(self, positions: Bytes) -> Scores:
+        return self.bot.scores(positions)
+
+    def probabilities(self, positions: Bytes) -> Chances:
+        return np.float64(1 - SLIPS) * self.bot.probabilities(positions) + SLIPS * evenly(arrays.masks(positions))

@@ -27,7 +27,7 @@ from rj_env.arena.pairs import DEFAULT_GAMES, pairs_for, play_pairs
 from rj_env.arena.workers import OnProgress
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.bot import Scores
-from rj_env.bots.plain import TIE
+from rj_env.bots.plain import exact_scores
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import InputError, checked_seed, one_of, whole_number
 from rj_env.game import Position, arrays
@@ -99,15 +99,13 @@ class Regret(Shown):
 
 
 class _Exact(Bot):
-    """Perfect play for either objective. Of equal moves it plays the first, so it rolls only if that is better."""
+    """Perfect play for either objective."""
 
     def __init__(self, objective: str, memory_gb: float) -> None:
-        self.values = functools.partial(solutions.move_values, objective=objective, memory_gb=memory_gb)
+        self._objective, self._memory_gb = objective, memory_gb
 
     def scores(self, positions: Bytes) -> Scores:
-        values = self.values(positions)
-        best = values.max(axis=1, keepdims=True)
-        return np.where(values >= best - TIE, best, values)
+        return exact_scores(positions, self._memory_gb, self._objective)
 
 
 def measure_regret(
@@ -136,7 +134,9 @@ def measure_regret(
     exact, totals, mistakes = _Exact(objective, memory_gb), [], []
     for played in play_pairs(player, exact, pairs, sides.written, seed, DEFAULT_MAX_ROLLS, progress):
         positions, which = played.moves.positions[played.moves.by_first], played.moves.games[played.moves.by_first]
-        rows, found = _judge(player, positions, exact.values(positions), objective, worst)
+        rows, found = _judge(
+            player, positions, solutions.move_values(positions, objective, memory_gb), objective, worst
+        )
         totals.append(np.zeros((len(played.margins) // 2, rows.shape[1])))
         np.add.at(totals[-1], which // 2, rows / 2)
         mistakes += found

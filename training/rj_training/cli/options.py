@@ -59,12 +59,12 @@ Overrides = Annotated[
 
 
 def open_bot(name: str, seed: int = 0, memory_gb: float | None = None) -> "Bot":
-    """As `load_bot`, and a stock SB3 `.zip` too. `memory_gb` is for `perfect`."""
+    """What a user names in a command is trusted, so an SB3 `.zip` opens too. `memory_gb` is for `perfect`."""
+    from rj_env.bots import load_bot
     from rj_env.bots.plain import PerfectBot
     from rj_env.errors import real_number
-    from rj_training.loading import load_any_bot
 
-    bot = load_any_bot(name, seed)
+    bot = load_bot(name, seed, trusted=True)
     if memory_gb is not None:
         memory_gb = real_number("--memory-gb", memory_gb, 1e-6, 1e6)
         if isinstance(bot, PerfectBot):

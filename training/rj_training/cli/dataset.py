@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rj_training.cli.options import BotName, Seed, count_option, open_bot
+from rj_training.cli.options import BotName, Dice, Seed, count_option, open_bot
 
 
 def command(
@@ -12,7 +12,7 @@ def command(
     dataset_id: Annotated[str, typer.Argument(metavar="ID", help="Such as rough-justice/expert-v0.")],
     games: Annotated[int, count_option("How many games.")] = 1000,
     opponent: Annotated[str, typer.Option(metavar="BOT", help="Who plays the other seat.")] = "expert",
-    dice: Annotated[str, typer.Option(metavar="N", help="Dice a side, or such as 10v12 or 4..12.")] = "12",
+    dice: Dice = "12",
     reward: Annotated[str, typer.Option(metavar="margin|dense|win", help="What the steps pay.")] = "margin",
     seed: Seed = 0,
 ) -> None:
@@ -24,7 +24,9 @@ def command(
     except ModuleNotFoundError as error:
         raise InputError(str(error)) from None
 
-    dataset = write_dataset(open_bot(bot), dataset_id, games, opponent=opponent, dice=dice, reward=reward, seed=seed)
+    # A name lets the dataset recover its environment, but an environment does not open an SB3 .zip by name.
+    other = open_bot(opponent) if ".zip" in opponent.lower() else opponent
+    dataset = write_dataset(open_bot(bot), dataset_id, games, opponent=other, dice=dice, reward=reward, seed=seed)
     print(
         f"Wrote {dataset.total_episodes:,} games of {dataset.total_steps:,} steps in all to {dataset.storage.data_path}"
     )

@@ -2,6 +2,7 @@ import errno
 import itertools
 import json
 import re
+import shutil
 import socket
 import threading
 import webbrowser
@@ -10,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from torch import nn
 
 from rj_env.bots import PolicyBot, ValueBot, bot_file, load_bot, save_bot
 from rj_env.bots.ladder import FORESIGHT, expert_network
 from rj_env.bots.policy import Normalisation
 from rj_env.errors import InputError
+from rj_env.networks.file import from_bytes
 from rj_training.export import serving
 from rj_training.export.web import export_web, site
+from tests.export.odd_modules import Module, Transformer, rows_for_the_win
 
 EASIER = ["random", "greedy", "novice", "club"]
 
@@ -78,6 +82,30 @@ def test_a_value_network_takes_the_place_of_expert_and_a_policy_stands_beside_it
     assert settings_of(policy(8))["level"] == "bot"
 
 
+def test_a_network_for_the_win_stands_beside_expert_whose_hints_are_in_points():
+    bot = rows_for_the_win()
+    files = site(bot)
+    assert [level["id"] for level in settings_of(bot)["levels"]] == [*EASIER, "expert", "bot"]
+    assert files["value.bin"] == site("expert")["value.bin"]
+    assert from_bytes(files["bot.bin"]).objective == "win"
+
+
+def test_the_folders_version_rises_only_for_what_the_first_cannot_hold():
+    def version(bot, dice=12):
+        return json.loads(site(bot, dice)["settings.json"])["format_version"]
+
+    assert [version("club"), version(trained(), "5v5"), version(load_bot(policy(8), sample=True), "7..7")] == [1] * 3
+    assert [version(rows_for_the_win()), version(nn.Linear(112, 48)), version("club", "10v12")] == [2] * 3
+
+
+def test_a_graph_goes_into_the_folder_in_the_same_bytes_each_time_and_without_its_names():
+    module = Transformer()
+    files = site(module)
+    assert files == site(module)
+    assert b"encoder" not in files["bot.json"]
+    assert len(files["bot.bin"]) < 6 * sum(weight.numel() for weight in module.parameters())
+
+
 def test_an_sb3_model_and_its_zip_export_alike(tmp_path):
     from sb3_contrib import MaskablePPO
 
@@ -95,6 +123,7 @@ def test_an_sb3_model_and_its_zip_export_alike(tmp_path):
         ("/home/someone/runs/ppo/", "ppo"),
         (r"C:\Users\someone\best.safetensors", "best"),
         ("runs/ppo/@sample", "ppo"),
+        ("runs/pqn@depth=1", "pqn"),
         ("..", "bot"),
         ("runs/Expert", "Expert (trained)"),
         ('<img src=x>"\n\u2028é\udcff', '<img src=x>" é\udcff'),
@@ -126,7 +155,9 @@ def test_the_command_writes_no_local_path(rj, tmp_path):
         (lambda: "perfect", "solver. Use expert"),
         (lambda: "expert+club", "team. Use one of its members"),
         (lambda: lambda observations, masks: masks.argmax(axis=1), "no other code.*PolicyBot"),
-        (lambda: type("Changed", (ValueBot,), {})(expert_network()), "no other code"),
+        (lambda: type("Changed", (ValueBot,), {"scores": abs})(expert_network()), "has its own scores"),
+        (lambda: load_bot(Transformer(), depth=2), "without depth and exact"),
+        (lambda: Module(lambda x, scoring: scoring(x).sort()[0], nn.Linear(112, 48)), "play 'Module': .* 'TopK'"),
     ],
 )
 def test_what_the_page_cannot_play_is_refused_with_a_remedy(bot, remedy, tmp_path):
@@ -160,6 +191,19 @@ def test_a_folder_with_anything_else_in_it_is_left_alone(exported, name, content
     with pytest.raises(InputError, match=f"holds '{name}', which no export wrote"):
         export_web("greedy", tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_a_run_folder_and_what_a_link_leads_to_are_left_alone(tmp_path):
+    (tmp_path / "run").mkdir()
+    save_bot(policy(8), tmp_path / "run" / "bot.safetensors")
+    before = contents(tmp_path / "run")
+    with pytest.raises(InputError, match=r"holds 'bot\.safetensors'"):
+        export_web(tmp_path / "run", tmp_path / "run")
+    export_web("club", tmp_path / "site")
+    shutil.rmtree(tmp_path / "site" / "ui")
+    (tmp_path / "site" / "ui").symlink_to(tmp_path / "run")
+    export_web("club", tmp_path / "site")
+    assert contents(tmp_path / "run") == before
 
 
 def test_a_file_and_the_working_folder_are_left_alone(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from rj_env import Position, load_bot
 from rj_env.bots import PolicyBot
 from rj_training.export.serving import PageServer
 from rj_training.export.web import export_web, site
+from tests.export.odd_modules import Transformer, rows_for_the_win
 
 pytestmark = pytest.mark.slow
 
@@ -37,8 +38,8 @@ def run_visit(name, address):
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def visit(name, bot="expert"):
-    with served(site(bot)) as address:
+def visit(name, bot="expert", dice=12):
+    with served(site(bot, dice)) as address:
         return run_visit(name, address)
 
 
@@ -86,8 +87,21 @@ def test_a_policy_plays_under_a_name_that_stays_text():
     check_game(game, bot, 0, name)
 
 
-def test_a_hint_gives_every_move_the_worth_that_expert_gives_it_at_any_level():
-    hint = visit("hints")
+def test_a_transformer_plays_a_whole_game_offline_and_the_next_keeps_the_handicap():
+    bot = load_bot(Transformer())
+    game = visit("again", bot, "5v7")
+    last = check_game(game, bot, 0, "Transformer")[-1]
+    for position in (last, Position.parse(game["next"])):
+        letters = "".join(position.columns[0] + position.columns[1])
+        assert [letters.count(letter) + len(loose) for letter, loose in zip("wb", position.loose, strict=True)] == [
+            5,
+            7,
+        ]
+
+
+@pytest.mark.parametrize("bot", [lambda: "expert", rows_for_the_win], ids=["expert", "for the win"])
+def test_a_hint_gives_every_move_the_worth_that_expert_gives_it_at_any_level(bot):
+    hint = visit("hints", bot())
     position = Position.parse(hint["position"])
     scores = load_bot("expert").analyse(position)
     shown = {

@@ -8,14 +8,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from rj_env import Position, load_bot
 from rj_env.bots import PolicyBot, ValueBot
 from rj_env.bots.ladder import QUICK_LADDER
 from rj_env.bots.policy import Normalisation
 from rj_env.game import arrays
-from rj_env.networks.rows import ROW_COUNT, ValueNetwork
+from rj_env.networks.rows import ValueNetwork
+from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_training.export.web import export_web
+from rj_training.networks import freeze
+from rj_training.networks.faces import Network as Faces
+from tests.export.odd_modules import Scripted, Transformer, rows_for_the_win
 
 pytestmark = pytest.mark.slow
 
@@ -39,8 +44,8 @@ def positions():
 
 @pytest.fixture
 def ask(tmp_path):
-    def answers(question, texts, bot="expert"):
-        export_web(bot, tmp_path / "a site")
+    def answers(question, texts, bot="expert", dice=12):
+        export_web(bot, tmp_path / "a site", dice)
         command = ["node", Path(__file__).with_name("web_engine.mjs"), tmp_path / "a site", question]
         sent = json.dumps([str(text) for text in texts]).encode()
         return json.loads(subprocess.run(command, input=sent, stdout=subprocess.PIPE, check=True).stdout)
@@ -125,6 +130,7 @@ NETWORKS = {
     "value": lambda: ValueBot(ValueNetwork(np.random.default_rng(0).normal(size=(ROW_COUNT, 9)), layers(9, 7, 1))),
     "relu": lambda: PolicyBot(layers(112, 33, 20, 48)),
     "tanh": lambda: PolicyBot(layers(112, 64, 48), "tanh", normalisation()),
+    "win": rows_for_the_win,
     "sampling": lambda: PolicyBot(layers(112, 48), sample=True),
 }
 
@@ -133,3 +139,41 @@ NETWORKS = {
 def test_an_exported_network_plays_as_the_original(kind, ask, positions):
     bot, live = NETWORKS[kind](), [position for position in positions if not position.is_over]
     assert_plays_alike(bot, live, ask("exported", live, bot))
+
+
+def normalised_sb3_model():
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from rj_training.sb3 import RoughJusticeVecEnv, as_bot
+
+    options = {"activation_fn": torch.nn.GELU}  # which no plain file holds
+    env = VecNormalize(RoughJusticeVecEnv(8), clip_obs=2)
+    return as_bot(MaskablePPO("MlpPolicy", env, n_steps=8, policy_kwargs=options, seed=0).learn(64))
+
+
+GRAPHS = {
+    "transformer": lambda: freeze(Transformer()),
+    "sampling": lambda: load_bot(Transformer(), sample=True),
+    "one move ahead": lambda: load_bot(Transformer(), depth=1),
+    "one move ahead for the win": lambda: load_bot(freeze(Transformer(), objective="win"), depth=1),
+    "faces": lambda: load_bot(Faces(), depth=1),
+    "scripted": lambda: freeze(torch.jit.script(Scripted())),
+    "sb3": normalised_sb3_model,
+}
+
+
+@pytest.mark.parametrize("kind", GRAPHS)
+def test_an_exported_graph_plays_as_the_original(kind, ask, positions):
+    bot, live = GRAPHS[kind](), [position for position in positions if not position.is_over]
+    live = live[:: 193 if isinstance(bot, ValueBot) else 11]
+    assert bot.network.onnx_bytes()
+    assert_plays_alike(bot, live, ask("exported", live, bot))
+
+
+@pytest.mark.parametrize(
+    ("dice", "dealt"), [(5, {(5, 5)}), ("10v12", {(10, 12)}), ("22..24", {(22, 22), (23, 23), (24, 24)})]
+)
+def test_a_first_game_has_the_dice_that_were_asked_for(dice, dealt, ask):
+    openings = map(Position.parse, ask("opening", np.linspace(0, 0.99, 9), dice=dice))
+    assert {tuple(map(len, opening.loose)) for opening in openings} == dealt

@@ -103,6 +103,13 @@ const VISITS = {
     return finish((turn) => moveByPointer("click", turn));
   },
 
+  async again() {
+    const game = await VISITS.mouse();
+    await page.locator("#ending").getByText("Play again").click();
+    await page.waitForSelector(YOUR_TURN);
+    return { .../** @type {object} */ (game), next: await position() };
+  },
+
   async touch() {
     await open();
     await button("New game").tap();

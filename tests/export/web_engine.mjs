@@ -12,8 +12,8 @@ const [folder, question] = process.argv.slice(2);
 const [rules, { parse, write, inWords }, { observe }, { loadExport }] = await Promise.all(
   ["rules", "notation", "observation", "levels"].map((name) => import(`${pathToFileURL(folder)}/engine/${name}.js`)),
 );
-/** @type {{levels: Level[], level: Level}} */
-const { levels, level: exported } = await loadExport(readFile);
+/** @type {{levels: Level[], level: Level, dice: unknown}} */
+const { levels, level: exported, dice } = await loadExport(readFile);
 const DRAWS = [0.01, 0.35, 0.62, 0.99];
 
 /** @param {Level} level @param {string} text */
@@ -49,6 +49,7 @@ const ANSWERS = {
       throw error;
     }
   },
+  opening: (text) => write(rules.opening(dice, 0, () => Number(text))),
   exported: (text) => played(exported, text),
   levels: (text) => Object.fromEntries(levels.map((level) => [level.id, played(level, text)])),
 };

@@ -7,17 +7,19 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from rj_env.bots import Bot, BotLike, PolicyBot, Team, ValueBot, bot_file, load_bot
-from rj_env.bots.ladder import FORESIGHT, QUICK_LADDER
+from rj_env.bots import Bot, BotLike, PolicyBot, Team, ValueBot, load_bot
+from rj_env.bots.ladder import FORESIGHT, QUICK_LADDER, expert_network
+from rj_env.bots.network_bot import NetworkBot, own_network
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
 from rj_env.errors import InputError, quoted
-from rj_env.files import PathLike, read_bytes
-from rj_env.game.position import checked_dice
+from rj_env.files import PathLike, read_json
+from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rules import DEFAULT_DICE
-from rj_training.loading import load_any_bot
+from rj_env.networks.file import to_bytes
+from rj_env.networks.graph import SCORES, VALUES
+from rj_training.export.steps.translation import translated
 
 FORMAT = "rj-web"
-FORMAT_VERSION = 1
 SETTINGS = "settings.json"
 MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -28,78 +30,101 @@ MEDIA_TYPES = {
 }
 
 _PAGE = Path(__file__).with_name("page")
+_VALUE, _POLICY = "value.bin", "policy.bin"  # the first gives the hints, and plays the levels from novice up
 _LONGEST_NAME = 32
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file browsers leave in any folder
 
 
-def export_web(bot: BotLike, path: PathLike, dice: int = DEFAULT_DICE) -> None:
-    """Write the folder `path`, whole or not at all. A visitor's first game has `dice` a side.
+def export_web(bot: BotLike, path: PathLike, dice: DiceLike = DEFAULT_DICE) -> None:
+    """Write the folder `path`, whole or not at all. A visitor's first game has `dice`; of a handicap, White's first.
 
     `path` may be new, empty, or an earlier export with nothing added to it, which is replaced.
     """
     try:
         folder = Path(path).expanduser().resolve()
+        files = site(bot, dice)
         _check_replaceable(folder, path)
-        _write_folder(folder, site(bot, dice))
+        _write_folder(folder, files)
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from None
 
 
-def site(bot: BotLike, dice: int = DEFAULT_DICE) -> dict[str, bytes]:
+def site(bot: BotLike, dice: DiceLike = DEFAULT_DICE) -> dict[str, bytes]:
     """The content of every file, by its path in the folder."""
-    dice, bot = checked_dice(dice), load_any_bot(bot)
+    sides, bot = Dice.read(dice), load_bot(bot, trusted=True)._snapshot()
     _check_playable(bot)
-    levels: list[dict[str, Any]] = [{"id": rung, "kind": rung} for rung in ("random", "greedy")]
-    levels += [{"id": rung, "kind": "value", "foresight": share} for rung, share in FORESIGHT.items()]
-    networks = {"value": load_bot("expert-v1")}
     rung = _rung(bot)
-    if rung or isinstance(bot, PolicyBot):
-        levels.append({"id": "expert", "kind": "value"})
-    levels = [level | {"name": level["id"].title()} for level in levels]
+    level, networks = ({}, {}) if rung else _own_level(bot)
 
-    if not rung:
-        kind = "policy" if isinstance(bot, PolicyBot) else "value"  # a value network takes the place of expert
-        networks[kind] = bot
-        levels.append({"id": "bot", "kind": kind, "name": _shown_name(bot), "sample": getattr(bot, "sample", False)})
+    levels: list[dict[str, Any]] = [{"id": name, "kind": name} for name in ("random", "greedy")]
+    levels += [{"id": name, "kind": "value", "foresight": share} for name, share in FORESIGHT.items()]
+    if _VALUE not in networks:
+        networks[_VALUE] = to_bytes(expert_network())
+        levels.append({"id": "expert", "kind": "value"})
+    levels = [each | {"name": each["id"].title()} for each in levels]
 
     sources = sorted(file for file in _PAGE.rglob("*") if file.suffix in MEDIA_TYPES)
-    files = {file.relative_to(_PAGE).as_posix(): file.read_bytes() for file in sources}
-    files |= {f"{kind}.bin": bot_file.to_bytes(network) for kind, network in networks.items()}
+    files = {file.relative_to(_PAGE).as_posix(): file.read_bytes() for file in sources} | networks
+    plain_dice = isinstance(sides.written, int)
     settings = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "dice": dice,
+        "format_version": 1 if plain_dice and "network" not in level else 2,
+        "dice": sides.own if plain_dice else {"white": sides.own, "black": sides.others, "spread": sides.spread},
         "level": rung or "bot",
-        "levels": levels,
-        **{kind: f"{kind}.bin" for kind in networks},
+        "levels": levels if rung else [*levels, level],
+        **{name.removesuffix(".bin"): name for name in (_VALUE, _POLICY) if name in files},
         "files": [*files, SETTINGS],
     }
     return files | {SETTINGS: json.dumps(settings, indent=2).encode()}
 
 
+def _own_level(bot: Bot) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The entry of a network's bot among the levels, and the files that hold the network."""
+    network, looks_ahead = own_network(bot), isinstance(bot, ValueBot)
+    kind, sample = "value" if looks_ahead else "policy", getattr(bot, "sample", False)
+    level = {"id": "bot", "kind": kind, "name": _shown_name(bot), "sample": sample}
+    if graph := network.onnx_bytes():
+        try:
+            steps, constants = translated(graph, VALUES if looks_ahead else SCORES)
+        except InputError as error:
+            raise _refusal(bot, str(error)) from None
+        source = {"file": "bot.bin", "steps": "bot.json", "objective": network.objective}
+        return level | {"network": source}, {"bot.bin": constants, "bot.json": steps}
+    if looks_ahead and not bot.scores_are_margins:  # hints are in points, so it cannot take the place of expert
+        return level | {"network": {"file": "bot.bin"}}, {"bot.bin": to_bytes(network)}
+    return level, {_VALUE if looks_ahead else _POLICY: to_bytes(network)}
+
+
 def _check_playable(bot: Bot) -> None:
-    if type(bot) is ValueBot and (bot.depth > 1 or bot.exact):
+    if isinstance(bot, ValueBot) and (bot.depth > 1 or bot.exact):
         plain = "expert" if _rung(ValueBot(bot.network)) == "expert" else "the same bot without depth and exact"
         reason = f"it searches or solves, and the page looks one move ahead. Use {plain}, which has the same network"
-    elif type(bot) in (RandomBot, GreedyBot, ValueBot, PolicyBot):
+    elif isinstance(bot, PolicyBot | ValueBot) or type(bot) in (RandomBot, GreedyBot):
         return
+    elif isinstance(bot, NetworkBot):
+        reason = "it searches a tree, and the page does not. Use the bare policy: the same bot without simulations"
     elif isinstance(bot, PerfectBot):
         reason = "it needs the solver. Use expert, the strongest rung that the page plays"
     elif isinstance(bot, Team):
         reason = "it is a team. Use one of its members"
     else:
         reason = (
-            "the page runs value and policy networks, and no other code or graph. Use the run folder, bot file or "
-            "SB3 model behind it, or put its layers in a rj_env.bots.PolicyBot"
+            "the page runs networks, and no other code or ONNX file. Use the run folder, bot file, SB3 model or "
+            "torch module behind it, or put its layers in a rj_env.bots.PolicyBot"
         )
-    raise InputError(f"The web page cannot play {quoted(bot.name)}: {reason}.")
+    raise _refusal(bot, reason)
+
+
+def _refusal(bot: Bot, reason: str) -> InputError:
+    return InputError(f"The web page cannot play {quoted(bot.name)}: {reason}.")
 
 
 def _rung(bot: Bot) -> str | None:
     """The rung of the ladder that plays just as `bot` does, whatever it is called."""
 
     def identity(bot: Bot) -> object:
-        return bot_file.to_bytes(bot) if isinstance(bot, ValueBot) else type(bot)
+        is_like_a_rung = isinstance(bot, ValueBot) and not bot.network.gives_scores
+        return to_bytes(own_network(bot)) if is_like_a_rung else type(bot)
 
     wanted = identity(bot)
     return next((rung for rung in QUICK_LADDER if identity(load_bot(f"{rung}-v1")) == wanted), None)
@@ -107,7 +132,7 @@ def _rung(bot: Bot) -> str | None:
 
 def _shown_name(bot: Bot) -> str:
     """Only the last part of a path, so that the page says nothing about the machine that it came from."""
-    parts = re.split(r"[/\\]", bot.name.removesuffix("@sample").rstrip("/\\"))
+    parts = re.split(r"[/\\]", re.sub(r"@(sample|depth=1|exact=0)\b", "", bot.name).rstrip("/\\"))
     name = " ".join(parts[-1].removesuffix(".safetensors").removesuffix(".zip").split()).strip(".") or "bot"
     name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
     return f"{name} (trained)" if name.lower() in (*QUICK_LADDER, "you") else name
@@ -132,9 +157,9 @@ def _check_replaceable(folder: Path, path: PathLike) -> None:
 def _exported_paths(folder: Path) -> set[str]:
     """The files and folders that an earlier export wrote there, if it was one."""
     try:
-        settings = json.loads(read_bytes(folder / SETTINGS, "settings file", 10**6))
+        settings = read_json(folder / SETTINGS, "settings file", limit=10**6)
         files = [Path(name) for name in settings["files"]] if settings["format"] == FORMAT else []
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError):
         return set()
     return {entry.as_posix() for file in files for entry in (file, *file.parents)}
 

@@ -4,11 +4,11 @@ import { OBSERVATION_VERSION } from "./observation.js";
 
 /**
  * @typedef {object} BotFile
- * @property {Record<string, string>} metadata its `kind` is "value" or "policy"
+ * @property {Record<string, string>} metadata its `kind` is "value" or "policy", and its `objective` may be "win"
  * @property {Record<string, Float32Array>} tensors flat, row after row
  */
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /** Every half-precision number, by its bits. */
 const HALVES = Float32Array.from({ length: 1 << 16 }, (_, bits) => {
@@ -23,6 +23,10 @@ export function readBotFile(content) {
   if (metadata?.format !== "rj-bot") throw new Error("This is not a Rough Justice bot file.");
   if (Number(metadata.format_version) > FORMAT_VERSION || Number(metadata.observation_version) > OBSERVATION_VERSION) {
     throw new Error("The bot file is newer than these modules. Export the page again.");
+  }
+  if (Number(metadata.format_version) === 1) delete metadata.objective; // there it is only somebody's note
+  if (metadata.kind === "graph") {
+    throw new Error("The bot file holds an ONNX graph. Export it with --format web, and take it from loadExport.");
   }
   /** @type {BotFile["tensors"]} */
   const tensors = {};

@@ -1,10 +1,10 @@
 /** Players. They give the same scores as the Python bots of the same names. */
 
-import { actionScores, pointsToCome } from "./networks.js";
+import { actionScores, positionValue } from "./networks.js";
 import { PIPS, ROLL, isOver, kindOf, legalActions, margin, play } from "./rules.js";
 
 /**
- * @import { BotFile } from "./bot-file.js"
+ * @import { Network } from "./networks.js"
  * @import { Position, Random } from "./rules.js"
  *
  * @typedef {object} Bot
@@ -27,6 +27,7 @@ function bot(score, weigh) {
       if (isOver(position)) throw new RangeError("The game is over, so there is no move.");
       const actions = legalActions(position);
       const scores = score(position, actions);
+      if (scores.some(Number.isNaN)) throw new RangeError("The network fails in this position: it gives no number.");
       let total = 0;
       const summed = weigh(scores, Math.max(...scores)).map((weight) => (total += weight));
       const draw = random() * total;
@@ -52,13 +53,14 @@ export const greedyBot = bot(
 );
 
 /**
- * Looks one move ahead with a value network. A score is the mover's expected final margin.
- * @param {BotFile} file
+ * Looks one move ahead with a value network. A score is the mover's expected final margin or, if the network's
+ * objective is "win", their chance of winning less that of losing.
+ * @param {Network} network
  * @param {number} [foresight] the share of the points still to come that it counts; less plays worse
  */
-export function valueBot(file, foresight = 1) {
+export function valueBot(network, foresight = 1) {
   /** @param {Position} next */
-  const worth = (next) => margin(next, next.mover ^ 1) - (isOver(next) ? 0 : foresight * pointsToCome(file, next));
+  const worth = (next) => -positionValue(network, next, foresight);
   /** @param {Position} position @param {number} action */
   const average = (position, action) => {
     const outcomes = kindOf(action) === ROLL ? PIPS : [0];
@@ -69,13 +71,13 @@ export function valueBot(file, foresight = 1) {
 
 /**
  * Plays by a policy's logits or a Q-network's values.
- * @param {BotFile} file
+ * @param {Network} network
  * @param {boolean} [sample] whether to draw a move by their softmax instead of playing the best
  */
-export function policyBot(file, sample = false) {
+export function policyBot(network, sample = false) {
   return bot(
     (position, actions) => {
-      const scores = actionScores(file, position);
+      const scores = actionScores(network, position);
       return actions.map((action) => scores[action]);
     },
     sample ? WEIGH.softmax : WEIGH.firstBest,

@@ -2,9 +2,12 @@
 
 import { readBotFile } from "./bot-file.js";
 import { greedyBot, policyBot, randomBot, valueBot } from "./bots.js";
+import { readSteps } from "./steps.js";
 
 /**
  * @import { Bot } from "./bots.js"
+ * @import { Network } from "./networks.js"
+ * @import { Dice } from "./rules.js"
  *
  * @typedef {object} Level
  * @property {string} id "random", "greedy", "novice", "club", "expert", or "bot" for one of your own
@@ -14,11 +17,11 @@ import { greedyBot, policyBot, randomBot, valueBot } from "./bots.js";
  * @typedef {object} Export
  * @property {Level[]} levels
  * @property {Level} level the one that was exported
- * @property {Bot} adviser the strongest value network in the folder, which gives the hints
- * @property {number} dice a side, in a first game
+ * @property {Bot} adviser the network that gives the hints; its scores are expected final margins
+ * @property {Dice} dice of a first game
  */
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSIONS = [1, 2];
 
 /** @param {URL} url */
 async function download(url) {
@@ -34,22 +37,32 @@ async function download(url) {
 export async function loadExport(read = download) {
   /** @param {string} name */
   const content = (name) => read(new URL(`../${name}`, import.meta.url));
-  const settings = JSON.parse(new TextDecoder().decode(await content("settings.json")));
-  if (settings.format_version !== FORMAT_VERSION) throw new Error("The settings are of another version of the page.");
+  /** @param {string} name */
+  const json = async (name) => JSON.parse(new TextDecoder().decode(await content(name)));
+  const settings = await json("settings.json");
+  if (!FORMAT_VERSIONS.includes(settings.format_version)) {
+    throw new Error("The settings are of another version of the page.");
+  }
 
-  const [value, policy] = await Promise.all(
-    [settings.value, settings.policy].map(async (name) => name && readBotFile(await content(name))),
-  );
-  /** @type {Record<string, (level: {foresight?: number, sample?: boolean}) => Bot>} */
+  /** @param {{file: string, steps?: string, objective?: string}} source @returns {Promise<Network>} */
+  async function network({ file, steps, objective }) {
+    if (!steps) return readBotFile(await content(file));
+    return { metadata: { objective }, run: readSteps(...(await Promise.all([json(steps), content(file)]))) };
+  }
+  const [value, policy] = await Promise.all([settings.value, settings.policy].map((file) => file && network({ file })));
+  /** @type {Record<string, (level: {foresight?: number, sample?: boolean}, own?: Network) => Bot>} */
   const kinds = {
     random: () => randomBot,
     greedy: () => greedyBot,
-    value: ({ foresight }) => valueBot(value, foresight),
-    policy: ({ sample }) => policyBot(policy, sample),
+    value: ({ foresight }, own = value) => valueBot(own, foresight),
+    policy: ({ sample }, own = policy) => policyBot(own, sample),
   };
   /** @type {Level[]} */
   const levels = [];
-  for (const level of settings.levels) levels.push({ id: level.id, name: level.name, bot: kinds[level.kind](level) });
+  for (const level of settings.levels) {
+    const own = level.network && (await network(level.network));
+    levels.push({ id: level.id, name: level.name, bot: kinds[level.kind](level, own) });
+  }
   const level = levels.find(({ id }) => id === settings.level);
   if (!level) throw new Error(`The settings start with the level "${settings.level}", but do not list it.`);
   return { levels, level, adviser: valueBot(value), dice: settings.dice };

@@ -1,11 +1,17 @@
-/** The two kinds of network in a bot file, each as a function of a live position. */
+/** What a network makes of a position, whether it came as a bot file or as steps. */
 
 import { observe } from "./observation.js";
-import { FULL, MAX_DICE, PIPS, left, topColour } from "./rules.js";
+import { FULL, MAX_DICE, PIPS, isOver, left, margin, topColour } from "./rules.js";
 
 /**
  * @import { BotFile } from "./bot-file.js"
  * @import { Position } from "./rules.js"
+ *
+ * @typedef {object} Steps a network from steps.js, which leads from the observation to its scores, or to its value
+ * @property {{objective?: string}} metadata
+ * @property {(observation: Float32Array) => number[]} run
+ *
+ * @typedef {BotFile | Steps} Network
  */
 
 /** @param {number} unit */
@@ -28,10 +34,12 @@ function dense(tensors, units, activation) {
   return units;
 }
 
-/** A policy's score for each of the 48 actions, legal or not. @param {BotFile} file @param {Position} position */
-export function actionScores({ metadata, tensors }, position) {
-  const { mean, deviation, limit } = tensors;
+/** A policy's score for each of the 48 actions, legal or not. @param {Network} network @param {Position} position */
+export function actionScores(network, position) {
   let seen = observe(position);
+  if ("run" in network) return network.run(seen);
+  const { metadata, tensors } = network;
+  const { mean, deviation, limit } = tensors;
   if (mean) seen = seen.map((unit, i) => Math.min(Math.max((unit - mean[i]) / deviation[i], -limit[i]), limit[i]));
   return dense(tensors, seen, metadata.activation === "tanh" ? Math.tanh : relu);
 }
@@ -67,12 +75,28 @@ function pickRows(position) {
   return rows;
 }
 
-/** How much a value network expects the mover's margin to grow. @param {BotFile} file @param {Position} position */
-export function pointsToCome({ tensors }, position) {
+/** @param {BotFile} file @param {Position} position */
+function rowsOutputs({ tensors }, position) {
   const { rows } = tensors;
   const sums = new Float32Array(rows.length / ROW_COUNT);
   for (const row of pickRows(position)) {
     for (let unit = 0; unit < sums.length; unit++) sums[unit] += rows[row * sums.length + unit];
   }
-  return dense(tensors, sums.map(relu), relu)[0];
+  return dense(tensors, sums.map(relu), relu);
+}
+
+const LEAD_UNIT = 10; // points; a network of rows for the win says how much a lead of this size counts
+
+/**
+ * The mover's expected final margin or, from a network for the win, their chance of winning less that of losing.
+ * @param {Network} network
+ * @param {Position} position live or finished
+ * @param {number} foresight the share of the points still to come that counts
+ */
+export function positionValue(network, position, foresight) {
+  const [lead, forWin] = [margin(position, position.mover), network.metadata.objective === "win"];
+  if (isOver(position)) return forWin ? Math.sign(lead) : lead;
+  const [first, second] = "run" in network ? network.run(observe(position)) : rowsOutputs(network, position);
+  if (!forWin) return lead + foresight * first;
+  return "run" in network ? first : Math.tanh(first + (second * lead) / LEAD_UNIT);
 }

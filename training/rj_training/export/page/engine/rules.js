@@ -14,6 +14,9 @@
  * @property {number} pips
  * @property {number | null} square the colour of the square that the die goes to; null for a roll
  *
+ * @typedef {number | {white: number, black: number, spread: number}} Dice a side, or each colour's, to both of which a
+ *   game adds the same 0 to `spread` more
+ *
  * @typedef {() => number} Random uniform in [0, 1), like `Math.random`
  */
 
@@ -35,18 +38,22 @@ export function throwDie(random = Math.random) {
 
 /**
  * A freshly thrown game.
- * @param {number} dice a side
+ * @param {Dice} dice
  * @param {number} mover
  * @param {Random} [random]
  * @returns {Position}
  */
 export function opening(dice, mover, random = Math.random) {
-  if (!Number.isInteger(dice) || dice < 1 || dice > MAX_DICE) {
-    throw new RangeError(`A side has 1 to ${MAX_DICE} dice, not ${dice}.`);
+  const more = typeof dice === "object" && dice.spread ? Math.floor(random() * (dice.spread + 1)) : 0;
+  const counts = typeof dice === "object" ? [dice.white + more, dice.black + more] : [dice, dice];
+  for (const count of counts) {
+    if (!Number.isInteger(count) || count < 1 || count > MAX_DICE) {
+      throw new RangeError(`A side has 1 to ${MAX_DICE} dice, not ${count}.`);
+    }
   }
   if (!COLOURS.includes(mover)) throw new RangeError(`The mover is 0 for White or 1 for Black, not ${mover}.`);
-  const loose = COLOURS.map(() => {
-    const thrown = Array.from({ length: dice }, () => throwDie(random));
+  const loose = counts.map((length) => {
+    const thrown = Array.from({ length }, () => throwDie(random));
     return PIPS.map((pips) => thrown.filter((die) => die === pips).length);
   });
   return { columns: COLOURS.map(() => PIPS.map(() => "")), loose, mover };

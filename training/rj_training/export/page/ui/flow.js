@@ -1,6 +1,6 @@
 /** The course of play: whose turn it is, what is shown when, and what the person's commands do. */
 
-import { isOver, moveOf, owned } from "../engine/rules.js";
+import { COLOURS, isOver, moveOf, owned } from "../engine/rules.js";
 import { closeEnding, openEnding } from "./dialogs.js";
 import { Game } from "./game.js";
 import { focusChoice, focusTray } from "./keyboard.js";
@@ -40,8 +40,9 @@ export class Flow {
   }
 
   again() {
-    const { position, you, level } = this.game;
-    this.begin(Game.thrown(owned(position, you), you, level));
+    const { position, dice, you, level } = this.game;
+    const [white, black] = COLOURS.map((colour) => owned(position, colour));
+    this.begin(Game.thrown(dice ?? { white, black, spread: 0 }, you, level));
   }
 
   /** Take a die in hand, or put it back. @param {Loose | null} die */

@@ -5,7 +5,7 @@ import { COLOURS, ROLL, isOver, kindOf, legalActions, moveOf, opening, play, thr
 /**
  * @import { Bot } from "../engine/bots.js"
  * @import { Level } from "../engine/levels.js"
- * @import { Position } from "../engine/rules.js"
+ * @import { Dice, Position } from "../engine/rules.js"
  *
  * @typedef {{before: Position, action: number, rolled: number}} Turn `rolled` is 0 unless the move was a roll
  * @typedef {{colour: number, pips: number}} Loose
@@ -16,6 +16,8 @@ export class Game {
   turns = [];
   /** The throws for the start, ties included: White's pips and Black's. @type {number[][]} */
   throws = [];
+  /** What was asked for, unless the game came from a link. @type {Dice | undefined} */
+  dice;
   /** @type {Loose | null} */
   picked = null;
   /** While a hint shows: each action's expected final margin, best first. @type {Map<number, number> | null} */
@@ -28,13 +30,13 @@ export class Game {
     this.level = level;
   }
 
-  /** A game from the throw for the start. @param {number} dice @param {number} you @param {Level} level */
+  /** A game from the throw for the start. @param {Dice} dice @param {number} you @param {Level} level */
   static thrown(dice, you, level) {
     const throws = [];
     let pair;
     do throws.push((pair = COLOURS.map(() => throwDie())));
     while (pair[0] === pair[1]);
-    return Object.assign(new Game(opening(dice, pair.indexOf(Math.max(...pair))), you, level), { throws });
+    return Object.assign(new Game(opening(dice, pair.indexOf(Math.max(...pair))), you, level), { throws, dice });
   }
 
   get isYourTurn() {

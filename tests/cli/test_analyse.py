@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from rj_env import Bot, Position
+from rj_env.bots import save_bot
 from rj_env.bots.plain import GreedyBot
+from tests.export.odd_modules import rows_for_the_win
 
 OPENING = "-,-,-,-,-,-/-,-,-,-,-,- 12/34 w"
 LARGE = str(Position.opening(12))
@@ -40,6 +42,17 @@ def test_the_table_draws_the_board_and_ranks_the_moves_in_words(rj):
     assert "White to move" in out
     assert "White's expected final margin" in out
     assert "not expected margins" in rj("analyse", OPENING, "--bot", "greedy").out
+
+
+@pytest.mark.parametrize("search", ["", "@depth=2"])
+def test_values_for_the_win_are_not_shown_as_points(rj, tmp_path, search):
+    save_bot(rows_for_the_win(), tmp_path / "win.safetensors")
+    asked = "analyse", SOLVED["position"], "--bot", f"{tmp_path / 'win.safetensors'}{search}"
+    table, answer = rj(*asked).out, strict(rj(*asked, "--json").out)
+    assert answer["objective"] == "win"
+    assert all(-1 <= score <= 1 for score in answer["actions"].values())
+    assert "White's chance of winning less that of losing after each move" in table
+    assert f"{max(answer['actions'].values()):+.3f}" in table
 
 
 @pytest.mark.parametrize("bot", ["random", "greedy", "expert", "greedy+random"])

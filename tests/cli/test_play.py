@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from rj_env import Position
+from rj_env import InputError, Position
+from rj_env.bots import save_bot
+from tests.export.odd_modules import rows_for_the_win
 
 OPENING = "-,-,-,-,-,-/-,-,-,-,-,- 12/34 w"
 # From tests/data/solved.jsonl: stacking a white 2 is worth 0, placing it −4, and rolling the black 4 −1.938.
@@ -90,6 +92,40 @@ def test_the_review_prices_the_costliest_mistakes_of_the_person(rj):
     ]
 
 
+def test_an_adviser_for_the_win_never_speaks_of_points(rj, tmp_path):
+    bot = rows_for_the_win()
+    save_bot(bot, tmp_path / "win.safetensors")
+    scores = bot.analyse(ENDGAME)
+    typed = f"hint\n{list(scores).index(min(scores, key=scores.get)) + 1}\nquit\n"
+    out = rj("play", *TWO_PEOPLE, "--position", ENDGAME, "--adviser", tmp_path / "win.safetensors", stdin=typed).out
+    advice = out.partition("White > ")[2]
+    assert advice.count("chance of winning less that of losing") == 2
+    assert f"{max(scores.values()):+.3f}" in advice
+    assert f"{max(scores.values()) - min(scores.values()):.3f}  Move 1" in advice
+    assert not re.search(r"\d points|in points|margin", advice)
+
+
+def test_a_name_cannot_steer_the_terminal_through_a_failed_hint(rj, monkeypatch):
+    def fail(bot, positions):
+        raise InputError("runs/\x1b[2J fails.")
+
+    monkeypatch.setattr("rj_env.bots.plain.PerfectBot.scores", fail)
+    for ran in (
+        rj("play", "--position", OPENING, "--adviser", "perfect", stdin="hint\n"),
+        rj("analyse", "-", "--bot", "perfect", stdin=OPENING),
+    ):
+        assert r"runs/\x1b[2J fails." in ran.out
+
+
+def test_dice_may_be_a_handicap_or_a_range(rj):
+    def dealt(dice, seed):
+        out = rj("play", *TWO_PEOPLE, "--dice", dice, "--seed", seed).out
+        return tuple(map(len, Position.parse(re.search(r'--position "(.*)"', out)[1]).loose))
+
+    assert {dealt("3v5", seed) for seed in range(6)} == {(3, 5)}
+    assert {dealt("3..4", seed) for seed in range(12)} == {(3, 3), (4, 4)}
+
+
 def test_an_adviser_that_cannot_solve_a_position_does_not_end_the_game(rj):
     start = str(Position.opening(12))[:-1] + "w"
     status, out, _ = rj("play", *TWO_PEOPLE, "--position", start, "--adviser", "perfect", stdin="hint\n1\n")
@@ -148,6 +184,8 @@ def test_web_hands_the_bot_and_the_options_to_the_server(rj, monkeypatch):
         ([*TWO_PEOPLE, "--bot", "greedy"], "--bot does not apply"),
         (["--position", "w,-,-,-,-,-/-,-,-,-,-,- -/1 b"], "game is over"),
         (["--dice", 25], "from 1 to 24"),
+        (["--dice", "3v25"], "from 1 to 24"),
+        (["bone-basketball", "--dice", "4..6"], "whole number"),
         (["--seed", -1], "seed"),
         (["--max-rolls", 0], "max_rolls"),
         (["--bot", "exprt"], "Did you mean 'expert'"),

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rj_training.cli.odds import GAME_NAMES, Players, Series, Variant
-from rj_training.cli.options import BOT_HELP, count_option, open_bot
+from rj_training.cli.options import BOT_HELP, count_option, dice_option, open_bot, whole
 
 if TYPE_CHECKING:
     from rj_training.terminal.rough_justice import Seats
 
 ROUGH_JUSTICE = "rough-justice"
 HUMAN, OPPONENT = "human", "expert"
+_DICE_HELP = "Dice a side, a handicap (10v12, White's first) or a range (4..12).  [default: 12; in bone-basketball, 8]"
 
 # The parameters that apply to each way of playing.
 _CHANCE = ("dice", "seed", "names", "players", "series", "variant")
@@ -28,7 +29,7 @@ def command(
     white: Annotated[str | None, typer.Option(help=f"Who plays White: a bot, or {HUMAN}.")] = None,
     black: Annotated[str | None, typer.Option(help=f"Who plays Black: a bot, or {HUMAN}.")] = None,
     adviser: Annotated[str, typer.Option(help="The bot that gives hints and finds the mistakes.")] = "expert",
-    dice: Annotated[int | None, count_option("Dice a side.  [default: 12; in bone-basketball, 8]")] = None,
+    dice: Annotated[str | None, dice_option(_DICE_HELP)] = None,
     position: Annotated[str | None, typer.Option(help="Start from this position.")] = None,
     seed: Annotated[int | None, count_option("Seeds the dice and the bots.  [default: new each time]")] = None,
     max_rolls: Annotated[int | None, count_option("Stop after so many rolls in a row.  [default: 200]")] = None,
@@ -42,7 +43,7 @@ def command(
 ) -> None:
     """Play at the terminal, or in a browser."""
     from rj_env.chance_games import GAMES, new_game
-    from rj_env.errors import checked_seed, one_of
+    from rj_env.errors import InputError, checked_seed, one_of, quoted
 
     game = one_of("game", "-".join(game.replace("_", " ").split()), (ROUGH_JUSTICE, *GAMES))
     if game != ROUGH_JUSTICE:
@@ -52,19 +53,23 @@ def command(
         named = None if names is None else read_names(names)
         if named and players is None:
             players = len(named)
-        play_chance(new_game(game, players, dice=dice, series=series, variant=variant), named, seed)
+        if dice is not None and not dice.removeprefix("-").isdecimal():
+            raise InputError(f"In a game of chance --dice must be a whole number, not {quoted(dice)}.")
+        count = None if dice is None else whole(dice)
+        play_chance(new_game(game, players, dice=count, series=series, variant=variant), named, seed)
         return
 
     from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
-    from rj_env.game.position import checked_dice, live_position
+    from rj_env.game.dice import Dice
+    from rj_env.game.position import live_position
     from rj_env.game.rules import DEFAULT_DICE
 
-    dice = checked_dice(DEFAULT_DICE if dice is None else dice)
+    sides = Dice.read(DEFAULT_DICE if dice is None else dice)
     if web:
         _allow_only(context, _WEB, "--web")
         from rj_training.export.serving import serve
 
-        serve(open_bot(OPPONENT if bot is None else bot), port=port, dice=dice, open_browser=not no_browser)
+        serve(open_bot(OPPONENT if bot is None else bot), port=port, dice=sides.written, open_browser=not no_browser)
         return
 
     from rj_training.terminal.rough_justice import play_rough_justice
@@ -74,7 +79,7 @@ def command(
         _allow_only(context, [name for name in _TERMINAL if name != "dice"], "a game from a --position")
     if white is not None and black is not None:
         _allow_only(context, [name for name in _TERMINAL if name != "bot"], "a game with both --white and --black")
-    start = dice if position is None else live_position(position)
+    start = sides if position is None else live_position(position)
     seed = secrets.randbelow(10**9) if seed is None else checked_seed(seed)
     max_rolls = checked_max_rolls(DEFAULT_MAX_ROLLS if max_rolls is None else max_rolls)
     play_rough_justice(_seats(white, black, bot, seed), open_bot(adviser, seed), start, seed, max_rolls)

@@ -1,6 +1,5 @@
 """A game of chance at the terminal, throw by throw."""
 
-import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from rj_env.chance_games import ChanceGame, throw_for_order
 from rj_env.errors import InputError, checked_seed, quoted
+from rj_training.terminal.prompt import Quit, pause
 
 MAX_NAME = 60
 
@@ -36,12 +36,8 @@ def play_chance(game: ChanceGame, names: Sequence[str] | None = None, seed: int 
     print(f"{game}. Enter throws, 'all' plays to the end, 'quit' stops.")
     try:
         _play(game, _seat_players(names, game.all_dice, cup), cup)
-    except _Quit:
+    except Quit:
         print("Stopped before the end.")
-
-
-class _Quit(Exception):
-    """A player has asked to stop."""
 
 
 class _Cup:
@@ -49,25 +45,11 @@ class _Cup:
 
     def __init__(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(seed)
-        self._asking = sys.stdin is not None
+        self._pausing = True
 
     def throw(self, name: str, dice: int) -> list[int]:
-        if self._asking:
-            self._ask(name)
+        self._pausing = self._pausing and pause(f"{name} to throw")
         return self._rng.integers(1, 7, dice).tolist()
-
-    def _ask(self, name: str) -> None:
-        try:
-            answer = input(f"{name} to throw > ").lstrip("\ufeff").strip().lower()
-        except (EOFError, UnicodeDecodeError):
-            print("\nNo more input to read: the dice finish the game.")
-            self._asking = False
-            return
-        if not sys.stdin.isatty():
-            print()  # Nothing has echoed the end of the line.
-        if answer in ("q", "quit", "exit"):
-            raise _Quit
-        self._asking = answer not in ("a", "all")
 
 
 def _seat_players(names: Sequence[str], dice: int, cup: _Cup) -> list[str]:

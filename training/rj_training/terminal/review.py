@@ -7,11 +7,10 @@ from rj_env.bots import Bot
 from rj_env.errors import InputError
 from rj_env.game import Position
 from rj_env.game.notation import NAMES
-from rj_training.terminal.analysis import ranking
+from rj_training.terminal.analysis import SCALES, ranking
 from rj_training.text import printable
 
 SHOWN = 3
-LEAST_COST = 0.05  # points
 
 
 class Turn(NamedTuple):
@@ -21,8 +20,8 @@ class Turn(NamedTuple):
 
 
 def review(adviser: Bot, turns: Sequence[Turn]) -> str:
-    """The costliest of `turns`. The adviser's scores must be margins."""
-    judged = []
+    """The costliest of `turns`. The adviser's scores must be on one of the `SCALES`."""
+    judged, scale = [], SCALES[adviser.score_kind]
     for turn in turns:
         try:
             ranked = ranking(adviser, turn.position)
@@ -30,18 +29,18 @@ def review(adviser: Bot, turns: Sequence[Turn]) -> str:
             continue
         best, score = ranked[0]
         judged.append((score - dict(ranked)[turn.action], best, turn))
-    mistakes = sorted((entry for entry in judged if entry[0] >= LEAST_COST), key=lambda entry: -entry[0])
+    mistakes = sorted((entry for entry in judged if entry[0] >= scale.least_mistake), key=lambda entry: -entry[0])
 
     name, lines = printable(adviser.name), []
     if len(judged) < len(turns):
         lines.append(f"{name} could not judge {len(turns) - len(judged)} of {len(turns)} moves.")
     if mistakes:
-        lines.append(f"The costliest mistakes, by {name}, in points of expected final margin:")
+        lines.append(f"The costliest mistakes, by {name}, in {scale.cost}:")
     elif judged:
-        lines.append(f"{name} finds no mistake of {LEAST_COST} points or more.")
+        lines.append(f"{name} finds no mistake of {scale.least_mistake} or more, in {scale.cost}.")
     for cost, best, (number, position, action) in mistakes[:SHOWN]:
         lines += [
-            f"{cost:6.2f}  Move {number}, {NAMES[position.mover]}: {position.describe(action)}",
+            f"{cost:6.{scale.decimals}f}  Move {number}, {NAMES[position.mover]}: {position.describe(action)}",
             f"        Better: {position.describe(best)}",
             f'        In "{position}"',
         ]

@@ -1,6 +1,5 @@
 """Rough Justice at the terminal, with a person or a bot in each seat."""
 
-import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,10 +8,12 @@ from rj_env.bots import Bot
 from rj_env.chance_games import throw_for_order
 from rj_env.errors import InputError
 from rj_env.game import Position
+from rj_env.game.dice import Dice
 from rj_env.game.notation import NAMES
 from rj_env.game.rules import BLACK, BONUS, FACES, FIRST_ROLL, FULL, MOVER, WHITE
-from rj_training.terminal.analysis import ranking, score_meaning
-from rj_training.terminal.narration import move_text, result_text, say, show_board
+from rj_training.terminal.analysis import SCALES, decimals, ranking, score_meaning
+from rj_training.terminal.narration import explain, move_text, result_text, say, show_board
+from rj_training.terminal.prompt import Quit, ask, pause
 from rj_training.terminal.review import Turn, review
 from rj_training.terminal.typed_moves import COMMANDS, EXAMPLES, listed, move_list, read_move
 from rj_training.text import printable
@@ -20,9 +21,7 @@ from rj_training.text import printable
 Seats = Sequence[Bot | None]  # White's and Black's; None is a person
 
 HINTS = 3
-_MAX_LINE = 1 << 12
 _ALIASES = {"h": "hint", "m": "moves", "list": "moves", "": "moves", "?": "help", "rules": "help"}
-_QUITS = ("q", "quit", "exit")
 _HELP = f"""\
 A turn is one move with one loose die, of either colour:
   place   it on the square of its colour and face, if that is empty
@@ -35,14 +34,13 @@ Type a move's number, or {EXAMPLES}.
 Other commands: {", ".join(COMMANDS)}."""
 
 
-class _Quit(Exception):
-    """The person at the keyboard has left."""
-
-
-def play_rough_justice(seats: Seats, adviser: Bot, start: Position | int, seed: int, max_rolls: int) -> None:
-    """Play from a position, or a new game with `start` dice a side. `adviser` gives the hints and the review."""
-    if not adviser.scores_are_margins:
-        raise InputError(f"An adviser must estimate margins, as expert, master and perfect do. {adviser.name} cannot.")
+def play_rough_justice(seats: Seats, adviser: Bot, start: Position | Dice, seed: int, max_rolls: int) -> None:
+    """Play from a position, or a new game with the dice `start`. `adviser` gives the hints and the review."""
+    if adviser.score_kind not in SCALES:
+        raise InputError(
+            f"An adviser must estimate margins, as expert, master and perfect do, or the chance of winning. "
+            f"{adviser.name} cannot. For a network that has values, add @depth=1."
+        )
     cup, watching = np.random.default_rng(seed), None not in seats
     white, black = ("a person" if bot is None else printable(bot.name) for bot in seats)
     say(f"Rough Justice, seed {seed}. White is {white}, and Black is {black}.")
@@ -56,13 +54,13 @@ def play_rough_justice(seats: Seats, adviser: Bot, start: Position | int, seed: 
             bot = seats[position.mover]
             if bot is None or watching or not turns:
                 show_board(position)
-            pausing = pausing and _pause()
+            pausing = pausing and pause("Next")
             action = _ask_move(position, adviser) if bot is None else bot.choose(position)
             rolled = _throw(cup) if action >= FIRST_ROLL else None
             turns.append(Turn(len(turns) + 1, position, action))
             say(move_text(*turns[-1], rolled))
             position, rolls = position.play(action, rolled), 0 if rolled is None else rolls + 1
-    except _Quit:
+    except Quit:
         say("Stopped before the end. To go on from here, add:", f'  --position "{position}"')
     else:
         show_board(position)
@@ -77,48 +75,27 @@ def _throw(cup: np.random.Generator) -> int:
     return int(cup.integers(1, FACES + 1))
 
 
-def _throw_opening(dice: int, cup: np.random.Generator) -> Position:
+def _throw_opening(dice: Dice, cup: np.random.Generator) -> Position:
     def throw(colour: int) -> int:
         pips = _throw(cup)
         say(f"{NAMES[colour]} throws a {pips} for the start.")
         return pips
 
-    opening = Position.opening(dice, int(cup.integers(2**63))).array
+    opening = Position.opening(dice.written, int(cup.integers(2**63))).array
     opening[MOVER] = throw_for_order((WHITE, BLACK), throw)[0]
     say(f"{NAMES[opening[MOVER]]} begins.")
     return Position(opening)
 
 
-def _ask(prompt: str) -> str | None:
-    """A line of input in lower case, or None if there is no more."""
-    print(f"{prompt} > ", end="", flush=True)
-    line = rest = sys.stdin.buffer.readline(_MAX_LINE) if sys.stdin else b""
-    while len(rest) == _MAX_LINE and not rest.endswith(b"\n"):
-        rest = sys.stdin.buffer.readline(_MAX_LINE)
-    if not (line and sys.stdin.isatty()):
-        say()  # nothing has echoed the end of the line
-    if not line:
-        return None
-    answer = line.decode(errors="replace").lstrip("\ufeff").strip().lower()
-    if answer in _QUITS:
-        raise _Quit
-    return answer
-
-
-def _pause() -> bool:
-    """Wait for the spectator, and say whether to do so again."""
-    return _ask("Next") not in (None, "a", "all")
-
-
 def _ask_move(position: Position, adviser: Bot) -> int:
     say(move_list(position))
-    while (answer := _ask(NAMES[position.mover])) is not None:
+    while (answer := ask(NAMES[position.mover])) is not None:
         try:
             match _ALIASES.get(answer, answer):
                 case "hint":
                     best = ranking(adviser, position)[:HINTS]
                     say(score_meaning(adviser, position))
-                    say(*(f"{score:+z7.2f} {listed(position, action)}" for action, score in best))
+                    say(*(f"{score:+z7.{decimals(adviser)}f} {listed(position, action)}" for action, score in best))
                 case "moves":
                     say(move_list(position))
                 case "board":
@@ -129,5 +106,5 @@ def _ask_move(position: Position, adviser: Bot) -> int:
                 case _:
                     return read_move(answer, position)
         except InputError as error:
-            say(str(error))
-    raise _Quit
+            say(explain(error))
+    raise Quit

@@ -173,10 +173,10 @@ def test_resuming_from_another_folder_meets_the_same_onnx_bot_or_none(tmp_path, 
         (tmp_path / folder).mkdir()
         monkeypatch.chdir(tmp_path / folder)
         shutil.copy(RELEASED / bot, "rival.onnx")
-        train(SMALL["ppo"], tmp_path / "run", ["curves.opponents=rival.onnx", f"steps={steps}"], resume=True)
+        train(SMALL["ppo"], tmp_path / "run", ["pool.fixed=rival.onnx", f"steps={steps}"], resume=True)
 
     attempt("first", "policy.onnx", 64)
-    with pytest.raises(InputError, match=r"rival\.onnx in curves\.opponents"):
+    with pytest.raises(InputError, match=r"rival\.onnx in pool\.fixed"):
         attempt("other", "value.onnx", 128)
     attempt("same", "policy.onnx", 128)
 

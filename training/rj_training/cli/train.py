@@ -1,5 +1,6 @@
 """`rj train`."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -19,11 +20,12 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the folder's checkpoint.")] = False,
 ) -> None:
     """Train a bot by self-play."""
-    from rj_env.errors import DivergedError
     from rj_training.algorithms import train
+    from rj_training.runs import DivergedError, RunWarning
     from rj_training.runs.curves import Point
     from rj_training.runs.training import Stopped
 
+    warnings.simplefilter("always", RunWarning)  # these are part of what the command reports
     try:
         with progress_bar("Training", stays=True) as show:
 

@@ -4,9 +4,13 @@ import math
 import time
 from typing import Any
 
+from torch import nn
+
 from rj_env.bots import Bot, load_bot
+from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import InputError
 from rj_env.plugins import is_reference
+from rj_training.networks import freeze
 from rj_training.runs import streams
 from rj_training.runs.folder import RunFolder
 from rj_training.runs.progress import Progress
@@ -44,7 +48,7 @@ class Keeper:
                 self.folder.save_bot(self.bot, self.settings, self.steps)
         except InputError as error:
             if not is_reference(self.settings.algorithm):
-                raise InputError(f"This run's bot cannot be kept. {error}") from None
+                raise InputError(f"The run would end with no bot. {error}") from None
             self.folder.retire_bot()
             loss = "The agent cannot be kept, so its run folder is not a bot."
             self.folder.caution("not_kept", f"{loss} {error}")
@@ -55,4 +59,6 @@ class Keeper:
 
     def _loaded(self, player: Any) -> Bot:
         with streams.set_aside(self.settings.seed):
-            return load_bot(player)
+            bot, for_win = load_bot(player), getattr(self.settings, "reward", None) == "win"
+            is_network = isinstance(player, nn.Module) and isinstance(bot, NetworkBot)  # and no function of masks too
+            return freeze(player, "win") if for_win and is_network else bot

@@ -11,8 +11,8 @@ PYTEST := OMP_NUM_THREADS=1 $(VENV)/python -m pytest -q -n 2 --dist worksteal
 .PHONY: quickstart test test-slow test-all lint benchmark
 
 quickstart: .venv/ready
-	$(VENV)/rj train quickstart --out $(RUN)
-	$(VENV)/rj eval $(RUN) --games 4000
+	$(VENV)/rj train pqn --out $(RUN)
+	$(VENV)/rj eval $(RUN) greedy club expert
 
 test: .venv/ready-dev
 	$(PYTEST)

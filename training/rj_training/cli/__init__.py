@@ -77,7 +77,9 @@ def _fail(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def _show_warning(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any) -> None:
+def _show_warning(
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
+) -> None:
     """Ours are for the user, and others also say which code they come from."""
     ours = category.__module__.startswith(("rj_env", "rj_training"))
     lines = (

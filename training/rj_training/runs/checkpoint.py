@@ -63,5 +63,6 @@ def _tensors(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(_tensors, value))
     if isinstance(value, np.ndarray):  # a replay buffer may not fit in memory twice
-        return torch.from_numpy(np.require(value, requirements="CW") if value.nbytes > _WORTH_SHARING else value.copy())
+        shared = value.nbytes > _WORTH_SHARING and value.flags.carray
+        return torch.from_numpy(value if shared else value.copy())
     return value.item() if isinstance(value, np.generic) else value

@@ -41,8 +41,9 @@ def checkpoint_to_resume(folder: RunFolder, settings: Settings, origin: State) -
     if checkpoint:
         if settings.steps != before.steps and settings.steps < checkpoint["steps"]:
             raise InputError(f"The run has taken {checkpoint['steps']:,} steps, more than steps={settings.steps}.")
-        _check_dependencies(checkpoint.get("fingerprints", origin["fingerprints"]), origin["fingerprints"])
-        if checkpoint.get("code", origin["code"]) != origin["code"]:  # mending a crash is a reason to resume
+        recorded = origin | checkpoint  # the first release's recorded nothing to compare with
+        _check_dependencies(recorded["fingerprints"], origin["fingerprints"])
+        if recorded["code"] != origin["code"]:  # mending a crash is a reason to resume
             warnings.warn(
                 f"The code of {settings.algorithm} has changed since step {checkpoint['steps']:,}, so the run may not "
                 f"end as an unbroken one would. {folder.record} keeps a digest of each start's code.",

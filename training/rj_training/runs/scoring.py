@@ -24,7 +24,8 @@ class Scorer:
     def score(self, bot: Bot, steps: int) -> Point:
         """A stall takes two sides that roll, so the bot also plays itself."""
         games, dice = self.settings.curves.games, self.settings.dice
-        point, seed = {}, derived_seed(self.settings.seed, _SCORING, steps)
+        seed = derived_seed(self.settings.seed, _SCORING, steps)
+        point: Point = {}
         with streams.set_aside(seed):
             for opponent in self.opponents:
                 match = play_match(bot, opponent, games, dice, seed)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import filelock
 import platformdirs
@@ -63,6 +64,7 @@ class Mine(torch.nn.Linear):
         outputs = super().forward(observations)
         return outputs[:, :48], outputs[:, 48]
 """
+ON_A_DEVICE = "algorithms={gpu: {algorithm: 'bench_algorithms:first_move', device: %s}}"
 RJ = [sys.executable, "-m", "rj_training.cli"]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -326,13 +328,15 @@ def test_ray_gives_the_same_results_as_local_processes(lab, cluster, tmp_path):
 
 @pytest.mark.slow
 @posix_only
-def test_only_a_run_that_asks_for_a_gpu_is_given_one(rj, lab, cluster, monkeypatch):
-    entries = "algorithms={gpu: {algorithm: 'bench_algorithms:first_move', device: %s}}"
-    command = ["benchmark", "b.yaml", "--out", "out", "--ray", cluster]
-    assert "with no number" in rj(*command, entries % "cuda:1").err
-    with monkeypatch.context() as patch:
-        patch.setattr("ray.cluster_resources", lambda: {"CPU": 1})
-        assert "the cluster has no GPU" in rj(*command, entries % "cuda").err
-    subprocess.run([*RJ, *command, entries % "cuda"])
+def test_only_a_run_that_asks_for_a_gpu_is_given_one(lab, cluster):
+    subprocess.run([*RJ, "benchmark", "b.yaml", ON_A_DEVICE % "cuda", "--out", "out", "--ray", cluster])
     assert "GPUs: '0'" in next(lab.glob("out/logs/gpu/*")).read_text()
     assert "GPUs: ''" in next(lab.glob("out/logs/bench*/*")).read_text()
+
+
+@pytest.mark.parametrize(("device", "message"), [("cuda:1", "with no number"), ("cuda", "the cluster has no GPU")])
+def test_a_gpu_that_ray_could_never_give_is_refused(rj, lab, monkeypatch, device, message):
+    without_gpus = SimpleNamespace(cluster_resources=lambda: {"CPU": 1}, shutdown=lambda: None)
+    monkeypatch.setattr("rj_training.experiments.cluster._connected", lambda address: without_gpus)
+    status, _, err = rj("benchmark", "b.yaml", ON_A_DEVICE % device, "--out", "out", "--ray", "auto")
+    assert status == 2 and message in err

@@ -11,7 +11,7 @@ from rj_env.game import Position, arrays
 from rj_env.game.position import as_position
 from rj_env.game.rules import ACTIONS, LEFT, Bytes
 from rj_env.solver import hands
-from rj_env.solver.table import Progress, Table, estimate
+from rj_env.solver.table import OnProgress, Table, estimate
 
 OBJECTIVES = ("margin", "win")
 DEFAULT_MEMORY_GB = 4.0
@@ -41,7 +41,7 @@ def solve(position: Position | str, objective: str = "margin", *, memory_gb: flo
 
 
 def solve_opening(
-    dice: int, objective: str = "margin", *, memory_gb: float = DEFAULT_MEMORY_GB, progress: Progress | None = None
+    dice: int, objective: str = "margin", *, memory_gb: float = DEFAULT_MEMORY_GB, progress: OnProgress | None = None
 ) -> float:
     """The starter's exact value over all opening throws. `progress` is told the share of the work that is done."""
     opening, objective = Position.opening(dice).array, one_of("objective", objective, OBJECTIVES)
@@ -97,7 +97,7 @@ def _gigabytes(size: float) -> str:
     return f"{size / 1e9:,.0f} GB" if size >= 1e10 else f"{size / 1e9:.2g} GB"
 
 
-def _new_table(root: Bytes, objective: str, memory_gb: float, progress: Progress | None = None) -> Table:
+def _new_table(root: Bytes, objective: str, memory_gb: float, progress: OnProgress | None = None) -> Table:
     _check_fits(root, objective, memory_gb)
     while len(_kept) >= KEPT_TABLES or sum(table.nbytes for table in _kept) > KEPT_BYTES:
         _kept.pop()

@@ -17,7 +17,7 @@ from rj_env.solver.boards import boards_for
 from rj_env.solver.layers import GAME_OVER, ILLEGAL, Exits, solve_layers
 
 Stage = tuple[int, int]  # the loose dice of side 0 and of side 1
-Progress = Callable[[float], None]  # is told the share of the work that is done
+OnProgress = Callable[[float], None]  # is told the share of the work that is done
 
 _CHUNK = 1 << 22  # values solved between two returns to Python, where Ctrl-C and the progress bar get their turn
 _CHUNK_LAYERS = 1 << 13
@@ -57,7 +57,7 @@ class Table:
     Kept values are the points still to come, or else the chance of winning less that of losing.
     """
 
-    def __init__(self, root: Bytes, objective: str, progress: Progress | None = None) -> None:
+    def __init__(self, root: Bytes, objective: str, progress: OnProgress | None = None) -> None:
         self.objective = objective
         self._boards = boards_for(objective)
         self._keys = self._reachable(root)

@@ -13,6 +13,8 @@ SMALL = {
     | SELF_PLAY
     | {"algorithm": "dqn", "steps": 384, "round_steps": 64, "batch_size": 16, "buffer_size": 160, "target_every": 48},
     "pqn": COMMON | {"algorithm": "pqn", "steps": 384, "hidden": [16, 16], "parallel_games": 8, "batch_size": 32},
+    "alphazero": COMMON
+    | {"algorithm": "alphazero", "steps": 384, "hidden": [16, 16], "parallel_games": 8, "buffer_size": 160},
     "td": COMMON | {"algorithm": "td", "steps": 384, "round_steps": 64, "batch_size": 32},
 }
 

@@ -2,10 +2,25 @@
 
 from rj_env.bots.bot import Bot
 from rj_env.bots.bot_file import save_bot
+from rj_env.bots.gumbel import Searched, tree_search
 from rj_env.bots.ladder import LADDER
 from rj_env.bots.loading import BotLike, Team, load_bot
 from rj_env.bots.policy import PolicyBot
 from rj_env.bots.pool import Pool
 from rj_env.bots.search import ValueBot
+from rj_env.bots.tree_bot import TreeBot
 
-__all__ = ["LADDER", "Bot", "BotLike", "PolicyBot", "Pool", "Team", "ValueBot", "load_bot", "save_bot"]
+__all__ = [
+    "LADDER",
+    "Bot",
+    "BotLike",
+    "PolicyBot",
+    "Pool",
+    "Searched",
+    "Team",
+    "TreeBot",
+    "ValueBot",
+    "load_bot",
+    "save_bot",
+    "tree_search",
+]

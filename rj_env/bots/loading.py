@@ -14,6 +14,7 @@ from rj_env.bots.foreign import FunctionBot, Policy, PredictingBot, takes
 from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot, own_network
 from rj_env.bots.policy import PolicyBot
 from rj_env.bots.search import ValueBot
+from rj_env.bots.tree_bot import TreeBot
 from rj_env.bots.vote import Vote
 from rj_env.errors import InputError, checked_seed, one_of, one_or_many, quoted, suggestion
 from rj_env.plugins import is_reference, resolve
@@ -86,7 +87,7 @@ def _searching(bot: Bot, search: dict[str, Any]) -> Bot:
     kind = next((key for key in ("depth", "simulations") if key in search), None)
     search = (bot.options if kind is None or kind in bot.options else {}) | search
     search.pop("sample", None)
-    return ValueBot(own_network(bot), **search)
+    return (TreeBot if "simulations" in search else ValueBot)(own_network(bot), **search)
 
 
 def _sampling(bot: Bot) -> PolicyBot:

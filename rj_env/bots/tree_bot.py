@@ -1,0 +1,84 @@
+"""A bot that plays by tree search, on any network with values or on an evaluator of the user's own."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from rj_env.bots.bot import Scores
+from rj_env.bots.gumbel import Evaluate, checked_evaluator, checked_simulations, evaluated, tree_search
+from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot
+from rj_env.bots.plain import exact_scores
+from rj_env.bots.search import MAX_EXACT
+from rj_env.errors import InputError, one_of, whole_number
+from rj_env.game import arrays
+from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.networks.network import OBJECTIVES, WINS_A_POINT, Network, Outputs
+
+_POINTS_A_LOGIT = 0.5  # between the values of moves and their priors
+
+
+class TreeBot(NetworkBot):
+    """Plays the move that a search of so many `simulations` chooses, and exactly with up to `exact` loose dice.
+
+    `evaluate` and `objective` are as for `tree_search`. A network has an objective of its own.
+    """
+
+    def __init__(
+        self, evaluate: Network | Evaluate, simulations: int, exact: int | None = None, *, objective: str = "margin"
+    ) -> None:
+        self.network = evaluate if isinstance(evaluate, Network) else _OwnEvaluator(evaluate, objective)
+        if not self.network.objective:
+            raise InputError(f"Tree search needs a network that gives values. {HAVE_VALUES}")
+        self.simulations = checked_simulations(simulations)
+        self.exact = 0 if exact is None else whole_number("exact", exact, 0, MAX_EXACT)
+        self._logit = _POINTS_A_LOGIT * (WINS_A_POINT if self.objective == "win" else 1)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"simulations": self.simulations, "exact": self.exact or None}
+
+    def scores(self, positions: Bytes) -> Scores:
+        """The chosen move scores its value, and so does any other that was tried, unless that would put it first.
+
+        The moves that were not tried come last, in the order of their priors.
+        """
+        scores, objective = np.full((len(arrays.checked(positions)), ACTIONS), -np.inf), str(self.objective)
+        solved = arrays.loose_dice(positions) <= self.exact
+        scores[solved] = exact_scores(positions[solved], objective=objective)
+        searched = ~solved & ~arrays.is_over(positions)
+
+        found = tree_search(positions[searched], self._evaluate, self.simulations, objective=objective)
+        values, chosen = found.move_values.astype(np.float64), found.actions[:, None] == np.arange(ACTIONS)
+        tried = values > -np.inf
+        values = np.where(chosen, values, np.minimum(values, values[chosen][:, None] - self._logit / 100))
+        with np.errstate(divide="ignore"):
+            gaps = self._logit * np.log(found.priors)
+        scores[searched] = np.where(
+            tried, values, values.min(axis=1, keepdims=True, where=tried, initial=np.inf) + gaps
+        )
+        return scores
+
+    def _evaluate(self, positions: Bytes) -> tuple[Any, Any]:
+        if self.network.gives_scores:
+            return self.network.evaluate(positions)
+        values = self.network.move_values(positions)  # with values alone, one move ahead stands in for a policy
+        return values / self._logit, values.max(axis=1)
+
+
+class _OwnEvaluator(Network):
+    """A function in the place of weights."""
+
+    def __init__(self, evaluate: Evaluate, objective: str) -> None:
+        self._evaluate, self.objective = checked_evaluator(evaluate), one_of("objective", objective, OBJECTIVES)
+
+    def evaluate(self, positions: Bytes) -> Outputs:
+        margins, live = arrays.margins(positions), ~arrays.is_over(positions)
+        scores = np.zeros((len(positions), ACTIONS), np.float32)
+        values = (np.sign(margins) if self.objective == "win" else margins).astype(np.float32)
+        scores[live], values[live] = evaluated(self._evaluate, positions[live])
+        return Outputs(scores, values)
+
+    def stored(self, *_: Any) -> NoReturn:
+        raise InputError("An evaluator is code, which no file of a bot can hold. Name the bot as module:callable.")
+
+    onnx_scores = stored

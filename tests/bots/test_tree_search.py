@@ -117,15 +117,16 @@ def test_the_largest_tree_fits_in_the_stated_memory():
 
 
 @pytest.mark.parametrize(
-    ("count", "ladder"), [(60, (4, 64, 1024)), pytest.param(400, (16, 256, 4096), marks=pytest.mark.slow)]
+    ("loose", "ladder"), [(5, (4, 32, 512)), pytest.param(8, (16, 256, 4096), marks=pytest.mark.slow)]
 )
-def test_regret_falls_with_more_simulations_and_no_solver(count, ladder, monkeypatch):
+def test_regret_falls_with_more_simulations_and_no_solver(loose, ladder, monkeypatch):
     def short_sighted(positions):
         return arrays.gains(positions) / 4, expert_network(0.66).values(positions)
 
     monkeypatch.setattr(solutions, "Table", None)
     monkeypatch.setattr(solutions, "_kept", [])
-    positions, values = (part[:count] for part in read_endgames(DATA / "solved.jsonl"))
+    every = read_endgames(DATA / "solved.jsonl")
+    positions, values = (part[arrays.loose_dice(every[0]) <= loose] for part in every)
     few, more, most = (losses(values, TreeBot(short_sighted, each).act(positions)).mean() for each in ladder)
     assert few > 1.5 * more > 2.25 * most
 

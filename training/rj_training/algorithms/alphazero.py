@@ -25,6 +25,7 @@ from rj_training.runs import Progress, State
 from rj_training.runs.learners import NetworkSettings
 from rj_training.runs.settings import BatchSize, Games, Positive, Share, Whole
 
+_IN_CACHE = 320  # positions that a processor evaluates at once; more would leave its cache
 _BYTES_A_MOVE = 230
 _BYTES_AN_EXAMPLE = 1000  # on its way to the network
 
@@ -91,8 +92,10 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
 
     @torch.inference_mode()
     def evaluate(positions: Bytes) -> tuple[np.ndarray, np.ndarray]:
-        scores, values = network(torch.from_numpy(arrays.observe(positions)).to(settings.device))
-        return scores.cpu().numpy(), values.cpu().numpy().ravel() / settings.scale + banked(positions, settings)
+        observations = torch.from_numpy(arrays.observe(positions)).to(settings.device)
+        parts = observations.tensor_split(1 + len(positions) // _IN_CACHE if observations.is_cpu else 1)
+        scores, values = (torch.cat(each).cpu().numpy() for each in zip(*map(network, parts), strict=True))
+        return scores, values.ravel() / settings.scale + banked(positions, settings)
 
     while True:
         check_weights(*network.parameters())

@@ -157,6 +157,7 @@ def test_the_command_writes_no_local_path(rj, tmp_path):
         (lambda: lambda observations, masks: masks.argmax(axis=1), "no other code.*PolicyBot"),
         (lambda: type("Changed", (ValueBot,), {"scores": abs})(expert_network()), "has its own scores"),
         (lambda: load_bot(Transformer(), depth=2), "without depth and exact"),
+        (lambda: load_bot(Transformer(), simulations=8), "the bare policy"),
         (lambda: Module(lambda x, scoring: scoring(x).sort()[0], nn.Linear(112, 48)), "play 'Module': .* 'TopK'"),
     ],
 )

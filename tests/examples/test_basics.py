@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+EXTRAS = {"rj_env.envs.openspiel": "pyspiel", "rj_env.envs.pgx": "pgx", "rj_env.envs.minari": "minari"}
 
 
 def test_a_random_game_is_played_to_its_end(capsys):
@@ -20,7 +21,7 @@ def test_the_examples_player_beats_random(name, capsys):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "solver", "scoring"))]
+    "page", ["README.md", *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "own-network", "solver", "scoring"))]
 )
 def test_the_python_in_the_docs_runs(page, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -33,7 +34,7 @@ def test_the_reference_lists_exactly_the_public_names():
     rows = re.findall(r"^\| `(rj_[\w.]+)` \| (.*?) \|", (ROOT / "docs/reference.md").read_text(encoding="utf-8"), re.M)
     assert len(rows) > 10
     for module, names in rows:
-        if "openspiel" not in module or importlib.util.find_spec("pyspiel"):
+        if module not in EXTRAS or importlib.util.find_spec(EXTRAS[module]):
             assert re.findall(r"\w+", names) == importlib.import_module(module).__all__
 
 

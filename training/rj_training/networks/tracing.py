@@ -64,9 +64,7 @@ def _exported(module: nn.Module, names: list[str]) -> onnx.ModelProto:
             )
         except RuntimeError as error:
             reason = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"torch cannot write {name_of(module)} as ONNX, so replace that step: {reason}"
-            ) from error
+            raise InputError(f"torch cannot write {name_of(module)} as ONNX, so replace that step: {reason}") from error
     return onnx.load_from_string(file.getvalue())
 
 
@@ -77,7 +75,10 @@ def _unscripted(module: nn.Module, example: torch.Tensor) -> torch.jit.ScriptMod
     for node in trace.graph.findAllNodes("aten::is_autocast_enabled"):
         with trace.graph.insert_point_guard(node):
             node.output().replaceAllUsesWith(trace.graph.insertConstant(True))
+    for node in trace.graph.findAllNodes("prim::RaiseException"):  # and its checks of shapes hold text
+        node.destroy()
     torch._C._jit_pass_constant_propagation(trace.graph)
+    torch._C._jit_pass_dce_allow_deleting_nodes_with_side_effects(trace.graph)
     return trace
 
 

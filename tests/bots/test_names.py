@@ -1,0 +1,48 @@
+"""An existing path wins over a team or an option."""
+
+import numpy as np
+import pytest
+
+from rj_env import InputError, Team, load_bot
+from rj_env.bots import PolicyBot, ValueBot, save_bot
+from rj_env.bots.bot_file import to_bytes
+from rj_env.game import arrays
+from rj_env.networks.rows import ROW_COUNT, ValueNetwork
+
+
+@pytest.fixture
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("td", "td+expert", "lr=1e+3", "me@home"):
+        (tmp_path / name).mkdir()
+        bot = ValueBot(ValueNetwork(np.zeros((ROW_COUNT, 1)), [(np.zeros((1, 1)), np.zeros(1))]))
+        save_bot(bot, tmp_path / name / "bot.safetensors")
+
+
+@pytest.mark.parametrize("folder", ["td+expert", "lr=1e+3", "me@home"])
+def test_a_folder_takes_options_and_joins_teams_whatever_its_name(folder, folders):
+    bot = load_bot(f"{folder}@depth=2@exact=0")
+    assert (type(bot), bot.depth, bot.name) == (ValueBot, 2, f"{folder}@depth=2@exact=0")
+    for names in ([folder, "club-v1"], ["club-v1", f"{folder}@depth=2", "td"]):
+        assert [member.name for member in load_bot("+".join(names)).members] == names
+
+
+def test_without_such_a_folder_it_is_a_team(folders):
+    team = load_bot("td+club@depth=2")
+    assert isinstance(team, Team) and [member.depth for member in team.members] == [1, 2]
+
+
+class Contrary(PolicyBot):
+    def scores(self, positions):
+        return np.where(arrays.masks(positions), -super().scores(positions), -np.inf)
+
+
+class Named(PolicyBot):
+    name = "mine"
+
+
+def test_a_subclass_is_saved_only_if_it_plays_as_its_network_does():
+    layers = [(np.ones((48, 112)), np.zeros(48))]
+    with pytest.raises(InputError, match=r"its own scores.*PolicyBot\(bot.network\)"):
+        to_bytes(Contrary(layers))
+    assert to_bytes(Named(layers)) == to_bytes(PolicyBot(Contrary(layers).network)) == to_bytes(PolicyBot(layers))

@@ -1,0 +1,151 @@
+"""Any SB3 model plays as it would choose, and is left as it was."""
+
+import copy
+import pickle
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.callbacks import CheckpointCallback
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import nn
+
+from rj_env import InputError, load_bot
+from rj_env.bots import save_bot
+from rj_env.envs.wrappers import MaskInObservation
+from rj_env.game import arrays
+from rj_training.export import export_onnx
+from rj_training.sb3 import RoughJusticeVecEnv, as_bot
+from tests.positions import played
+
+POSITIONS = played(4, 12)
+SEEN, MASKS = arrays.observe(POSITIONS), arrays.masks(POSITIONS)
+BRIEFLY = {"n_steps": 8, "batch_size": 16, "n_epochs": 1, "seed": 0}
+
+
+class Noisy(BaseFeaturesExtractor):
+    def __init__(self, space):
+        super().__init__(space, 16)
+        self.layers = nn.Sequential(nn.Linear(112, 16), nn.BatchNorm1d(16), nn.Dropout(0.5))
+
+    def forward(self, observations):
+        return self.layers(observations)
+
+
+class Renamed(DQNPolicy):
+    pass
+
+
+class LastLegal(MaskableActorCriticPolicy):
+    def _predict(self, observation, deterministic=False, action_masks=None):
+        return torch.as_tensor(47 - action_masks[:, ::-1].argmax(axis=1))
+
+
+def moves(bot):
+    return load_bot(bot).act(POSITIONS).tolist()
+
+
+def test_a_model_is_scored_in_evaluation_mode_and_left_untouched():
+    options = {"features_extractor_class": Noisy}
+    model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2), policy_kwargs=options, **BRIEFLY).learn(16)
+    before = copy.deepcopy(model.policy.state_dict())
+    live, snapshot = moves(model), moves(as_bot(model))
+    assert all(part.training for part in model.policy.modules())
+    assert all(torch.equal(before[name], tensor) for name, tensor in model.policy.state_dict().items())
+    assert live == snapshot == model.predict(SEEN, action_masks=MASKS, deterministic=True)[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda env: QRDQN("MlpPolicy", env, buffer_size=8, policy_kwargs={"n_quantiles": 5}),
+        lambda env: ARS("MlpPolicy", env, zero_policy=False),
+        lambda env: TRPO("MlpPolicy", env),
+        lambda env: A2C("MlpPolicy", env, policy_kwargs={"activation_fn": nn.ELU, "share_features_extractor": False}),
+        lambda env: DQN(Renamed, env, buffer_size=8),
+    ],
+)
+def test_other_algorithms_play_their_own_move_wherever_it_is_legal(make, tmp_path):
+    model = make(RoughJusticeVecEnv(1))
+    model.save(tmp_path / "model.zip")
+    save_bot(as_bot(tmp_path / "model.zip"), tmp_path / "bot.safetensors")
+    assert moves(model) == moves(as_bot(model)) == moves(tmp_path)
+    assert np.array_equal(as_bot(model).network.scores(POSITIONS).argmax(1), model.predict(SEEN, deterministic=True)[0])
+
+
+def test_a_recurrent_model_is_refused_with_the_reason(tmp_path):
+    model = RecurrentPPO("MlpLstmPolicy", RoughJusticeVecEnv(2), policy_kwargs={"lstm_hidden_size": 4})
+    model.save(tmp_path / "model.zip")
+    for load in (lambda: load_bot(model), lambda: as_bot(model), lambda: as_bot(tmp_path / "model.zip")):
+        with pytest.raises(InputError, match="recurrent"):
+            load()
+
+
+def test_a_policy_that_chooses_in_its_own_way_does_so(tmp_path):
+    model = MaskablePPO(LastLegal, RoughJusticeVecEnv(2))
+    model.save(tmp_path / "model.zip")
+    last = [max(np.flatnonzero(mask)) for mask in MASKS]
+    assert moves(model) == moves(as_bot(model)) == moves(as_bot(tmp_path / "model.zip")) == last
+
+
+@pytest.mark.parametrize(("layout", "normalised"), [("pettingzoo", False), ("rllib", True), ("tianshou", False)])
+def test_a_model_behind_our_mask_wrapper_plays_and_exports(layout, normalised, tmp_path):
+    env = DummyVecEnv([lambda: MaskInObservation(gym.make("rj_env/RoughJustice-v0"), layout)] * 2)
+    env = VecNormalize(env) if normalised else env
+    model = MaskablePPO("MultiInputPolicy", env, **BRIEFLY).learn(16)
+    seen = {key: SEEN if space.shape == (112,) else MASKS for key, space in env.observation_space.items()}
+    expected = model.predict(env.normalize_obs(seen) if normalised else seen, action_masks=MASKS, deterministic=True)[0]
+    export_onnx(model, tmp_path / "bot.onnx")
+    assert moves(model) == moves(as_bot(model)) == moves(tmp_path / "bot.onnx") == expected.tolist()
+
+
+def test_a_checkpoint_gets_its_own_statistics_and_never_the_final_ones(tmp_path):
+    env = VecNormalize(RoughJusticeVecEnv(2))
+    model = PPO("MlpPolicy", env, **BRIEFLY).learn(64, CheckpointCallback(8, tmp_path, save_vecnormalize=True))
+    early, own = tmp_path / "rl_model_16_steps.zip", tmp_path / "rl_model_vecnormalize_16_steps.pkl"
+    env.save(tmp_path / "vecnormalize.pkl")
+    assert moves(as_bot(early)) == moves(as_bot(early, own)) != moves(as_bot(early, env))
+    own.unlink()
+    with pytest.raises(InputError, match=own.name):
+        as_bot(early)
+
+    (tmp_path / "zoo" / "Game-v0").mkdir(parents=True)
+    model.save(tmp_path / "zoo" / "Game-v0.zip")
+    env.save(tmp_path / "zoo" / "Game-v0" / "vecnormalize.pkl")
+    assert moves(as_bot(tmp_path / "zoo" / "Game-v0.zip")) == moves(model)
+
+
+def test_a_model_that_cannot_show_its_normaliser_says_so_and_takes_false(tmp_path):
+    model = DQN("MlpPolicy", RoughJusticeVecEnv(2), buffer_size=40, learning_starts=8).learn(16)
+    model.save(tmp_path / "dqn.zip")
+    reloaded = DQN.load(tmp_path / "dqn.zip", env=RoughJusticeVecEnv(2))
+    with pytest.raises(InputError, match=r"cannot show.*normaliser=False"):
+        as_bot(reloaded)
+    assert moves(as_bot(reloaded, normaliser=False)) == moves(as_bot(tmp_path / "dqn.zip")) == moves(model)
+
+
+def test_no_snapshot_copy_or_zip_changes_a_scripts_classes(tmp_path, monkeypatch):
+    script = {"__name__": "__main__", "nn": nn, "slope": 1}
+    exec("class Sloped(nn.Module):\n  def forward(self, units): return units * slope", script)
+    monkeypatch.setattr(sys.modules["__main__"], "Sloped", script["Sloped"], raising=False)
+    model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2), policy_kwargs={"activation_fn": script["Sloped"]})
+    model.save(tmp_path / "model.zip")
+    expected = moves(as_bot(model))
+    for bot in (as_bot(tmp_path / "model.zip"), pickle.loads(pickle.dumps(load_bot(model)))):
+        assert moves(bot) == expected
+    script["slope"] = 2
+    assert script["Sloped"]()(1) == 2
+
+
+def test_a_zip_opens_only_if_it_is_trusted(tmp_path):
+    (model := MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2))).save(tmp_path / "model.zip")
+    with pytest.raises(InputError, match="pickles"):
+        load_bot(f"greedy+{tmp_path / 'model.zip'}")
+    assert moves(load_bot(f"{tmp_path / 'model.zip'}+greedy", trusted=True)) == moves(model)

@@ -1,40 +1,136 @@
-"""Where the time of the quickstart's PPO self-play goes, on one core, and how strong its agent is by then."""
+"""Margin against CPU time for each learner, on one core, and where `pqn`'s time goes.
 
-import functools
-import tempfile
+    python benchmarks/training.py PICTURE    each learner for about as long as MaskablePPO takes; ten minutes
+    python benchmarks/training.py --long     `pqn` for ten times as long; half an hour
+
+Start-up, compiling and scoring are not timed. The seeds here were never used for tuning.
+"""
+
+import collections
+import contextlib
+import sys
 import time
+from unittest import mock
 
-from contestants import on_one_core
+import numpy as np
+import torch
+from matplotlib.figure import Figure
 
-from rj_env import play_match
-from rj_training.algorithms import train
-from rj_training.runs.curves import read_curves
-from rj_training.sb3 import RoughJusticeVecEnv
+from rj_env import load_bot, play_match
+from rj_training.algorithms import pqn, prepare
+from rj_training.networks.muon import Muon
+from rj_training.runs import config
 
-spent = []
+SEEDS = (1, 2, 3)
+STOCK, PQN, BRIEF = "MaskablePPO (quickstart)", "pqn", "pqn, a tenth of the time"
+# A preset and its overrides, as `rj train` takes them, and the seeds to run. The steps make the times about equal.
+RUNS = {
+    STOCK: ("quickstart", SEEDS),
+    BRIEF: ("pqn steps=2.5e5", SEEDS),
+    PQN: ("pqn", SEEDS),
+    "ppo with faces and Muon": ("quickstart network=faces optimiser=muon", SEEDS),
+    "dqn": ("dqn steps=4e5", SEEDS[:1]),
+    "td (uses the rules)": ("td steps=1e6", SEEDS[:1]),
+    "alphazero (uses the rules)": ("alphazero steps=3e5", SEEDS[:1]),
+}
+LONG = "pqn-long"
+SHARES = np.geomspace(0.01, 1, 21)  # of a run's steps, at which it is scored
 
 
-def timed(method):
-    @functools.wraps(method)
-    def wrapper(*arguments):
-        start = time.perf_counter()
-        result = method(*arguments)
-        spent.append(time.perf_counter() - start)
-        return result
+def rounds(command, seed):
+    """The share of the steps that is done, the CPU seconds so far and the player, after each round."""
+    preset, *overrides = command.split()
+    settings, algorithm = prepare(config.read(preset, [*overrides, f"seed={seed}"]))
+    torch.manual_seed(seed)
+    seconds, started = 0.0, None
+    for progress in algorithm(settings, None):
+        if started is not None:
+            seconds += time.process_time() - started
+            yield progress.steps / settings.steps, seconds, progress.bot
+        if progress.steps >= settings.steps:
+            return
+        started = time.process_time()
 
-    return wrapper
+
+def curve(command, seed, shares=SHARES):
+    """The seconds and the margin against `expert` at each of the `shares`, [shares, 2]."""
+    points = []
+    for share, seconds, player in rounds(command, seed):
+        if due := np.count_nonzero(shares <= share) - len(points):
+            match = play_match(load_bot(player), "expert", 4000 if share >= 1 else 300, seed=seed)
+            points += [(seconds, match.margin)] * due
+    print(f"  {command} seed={seed}: {match.margin:+.2f} in {seconds:.1f} s", file=sys.stderr, flush=True)
+    return np.array(points)
+
+
+def report(name, curves):
+    seconds, margins = np.array(curves)[:, -1].T
+    each = ", ".join(f"{margin:+.2f}" for margin in margins)
+    print(f"{name:28}{seconds.mean():6.1f} s  {margins.mean():+6.2f}  ({each})")
+
+
+def chart(means, path):
+    figure = Figure((8, 4.4), layout="constrained")
+    axes = figure.subplots()
+    for name, mean in means.items():
+        if name != BRIEF:
+            axes.plot(*mean.T, label=name, linewidth=2.5 if name in (PQN, STOCK) else 1.2)
+    axes.axhline(means[STOCK][-1, 1], color="grey", linestyle=":", label="where MaskablePPO ends")
+    axes.set(xscale="log", xlabel="CPU seconds of training, on one core", ylabel="margin against expert", ylim=(-65, 0))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside right center", frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def profile():
+    spent = collections.Counter()
+
+    def timed(owner, attribute, name):
+        function = getattr(owner, attribute)
+
+        def wrapper(*arguments):
+            started = time.process_time()
+            result = function(*arguments)
+            spent[name()] += time.process_time() - started
+            return result
+
+        return mock.patch.object(owner, attribute, wrapper)
+
+    with contextlib.ExitStack() as patches:
+        for patch in (
+            timed(pqn, "q_values", lambda: "forward, to fit" if torch.is_grad_enabled() else "forward, to act"),
+            timed(torch.Tensor, "backward", lambda: "backward"),
+            timed(Muon, "step", lambda: "Muon and Adam"),
+            timed(pqn, "explore", lambda: "drawing moves"),
+            timed(pqn.TrainingGames, "step", lambda: "the game"),
+        ):
+            patches.enter_context(patch)
+        *_, (_, seconds, _) = rounds("pqn steps=3e5", 0)
+    for name, part in [*spent.most_common(), ("the rest", seconds - spent.total())]:
+        print(f"{name:28}{part / seconds:6.1%}")
+
+
+def main():
+    torch.set_num_threads(1)
+    if "--long" in sys.argv:
+        report(LONG, [curve(LONG, seed, SHARES[-1:]) for seed in SEEDS])
+        return
+    curves = collections.defaultdict(list)
+    for seed in SEEDS:  # in turns, since a machine's speed wanders
+        for name, (command, seeds) in RUNS.items():
+            if seed in seeds:
+                curves[name].append(curve(command, seed, SHARES[-1:] if name == BRIEF else SHARES))
+    for name, each in curves.items():
+        report(name, each)
+    means = {name: np.mean(each, axis=0) for name, each in curves.items()}
+    (whole, level), (seconds, margins) = means[STOCK][-1], means[PQN].T
+    passed = seconds[np.flatnonzero(margins < level).max(initial=-1) + 1]  # the first point from which it stays above
+    print(f"pqn passes {level:+.1f} after {passed:.1f} s, {whole / passed:.0f} times sooner than MaskablePPO")
+    profile()
+    if len(sys.argv) > 1:
+        chart(means, sys.argv[1])
 
 
 if __name__ == "__main__":
-    on_one_core()
-    play_match("club", "random", 2)  # so that no compiling is timed
-    for name in ("step_wait", "action_masks"):  # the opponent moves inside the step
-        setattr(RoughJusticeVecEnv, name, timed(getattr(RoughJusticeVecEnv, name)))
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        bot = train("quickstart", folder)
-        whole, last = time.perf_counter() - started, read_curves(folder)[-1]
-    print(f"{last['steps']:,.0f} steps in {last['seconds']:.0f} s, {last['steps'] / last['seconds']:,.0f} a second")
-    print(f"With set-up, curves and checkpoints: {whole:.0f} s")
-    print(f"Environment and opponent: {sum(spent) / last['seconds']:.1%} of the training time")
-    print(play_match(bot, "greedy", 4000))
+    main()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from rj_env.errors import InputError
+from rj_env.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from rj_env.arena import play_match
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from rj_env.game import Position
     from rj_env.solver import solve
 
-__version__ = "1.0.0"
 __all__ = ["Bot", "InputError", "Pool", "Position", "Team", "load_bot", "play_match", "solve"]
 
 # These load on first use, since they bring in Numba.

@@ -11,10 +11,10 @@ import onnx
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import compose, helper, numpy_helper
 
-from rj_env import __version__
 from rj_env.game.rules import ACTIONS, FACES
 from rj_env.networks.layers import Layer
 from rj_env.networks.onnx_session import floats
+from rj_env.version import __version__
 
 INPUT = helper.make_tensor_value_info("position", onnx.TensorProto.INT64, ["batch", 3, 2, FACES])
 OUTPUT = floats("scores", ACTIONS)

@@ -21,7 +21,11 @@ def test_the_examples_player_beats_random(name, capsys):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "own-network", "solver", "scoring"))]
+    "page",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "own-network", "solver", "scoring")),
+    ],
 )
 def test_the_python_in_the_docs_runs(page, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -45,13 +45,14 @@ def traced(module: nn.Module, original: Network) -> GraphNetwork:
 def _exported(module: nn.Module, names: list[str]) -> onnx.ModelProto:
     """By torch's older exporter: the newer one takes seconds, needs another package, and writes local paths."""
     example, file = torch.from_numpy(arrays.observe(arrays.openings(3))), io.BytesIO()
+    scripted = any(isinstance(part, torch.jit.ScriptModule) for part in module.modules())
     quiet = mock.patch.object(torch._C, "_jit_onnx_log")  # a failure would print the whole graph on standard output
     with warnings.catch_warnings(), torch.random.fork_rng(devices=[]), quiet:
         warnings.simplefilter("ignore")  # they say that a trace may be wrong, which is then tested
         try:
             source: Any = _Traceable(module).eval()
-            if any(isinstance(part, torch.jit.ScriptModule) for part in module.modules()):
-                source = _unscripted(source, example)
+            if scripted:  # the exporter's own tracing refuses such parts
+                source = torch.jit.trace(source, example, check_trace=False)
             torch.onnx.export(
                 source,
                 (example,),
@@ -66,20 +67,6 @@ def _exported(module: nn.Module, names: list[str]) -> onnx.ModelProto:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(f"torch cannot write {name_of(module)} as ONNX, so replace that step: {reason}") from error
     return onnx.load_from_string(file.getvalue())
-
-
-def _unscripted(module: nn.Module, example: torch.Tensor) -> torch.jit.ScriptModule:
-    """The exporter's own tracing refuses scripted parts, so they are traced before it."""
-    trace = torch.jit.freeze(torch.jit.trace(module, example, check_trace=False), optimize_numerics=False)
-    # Scripted attention holds its fused form in a branch that is never taken under autocast.
-    for node in trace.graph.findAllNodes("aten::is_autocast_enabled"):
-        with trace.graph.insert_point_guard(node):
-            node.output().replaceAllUsesWith(trace.graph.insertConstant(True))
-    for node in trace.graph.findAllNodes("prim::RaiseException"):  # and its checks of shapes hold text
-        node.destroy()
-    torch._C._jit_pass_constant_propagation(trace.graph)
-    torch._C._jit_pass_dce_allow_deleting_nodes_with_side_effects(trace.graph)
-    return trace
 
 
 def _renumber(model: onnx.ModelProto, kept: list[str]) -> None:

@@ -47,7 +47,9 @@ class LearnerSettings(Settings):
         if not isinstance(values, Mapping):
             return values
         keys = [key for key in ("network", "optimiser", "reward") if key in cls.model_fields]
-        chosen = {key: str(values.get(key, cls.model_fields[key].default)).strip().lower() for key in keys}
+        chosen: dict[str, str] = {
+            key: str(values.get(key, cls.model_fields[key].default)).strip().lower() for key in keys
+        }
         return merged(cls.dependent_defaults(chosen), values)
 
     @field_validator("start_from")

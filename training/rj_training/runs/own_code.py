@@ -9,7 +9,7 @@ from rj_env.files import read_bytes
 from rj_env.plugins import is_reference
 
 MAX_FILE_BYTES = 10**7
-_OURS = ("rj_env", "rj_training")
+_RECORDED = ("rj_env", "rj_training", "torch")  # a run notes their versions, and torch takes minutes to parse
 
 
 def sources(reference: str) -> dict[str, bytes]:
@@ -27,7 +27,7 @@ def sources(reference: str) -> dict[str, bytes]:
     waiting = [name.split(".")]
     while waiting:
         parts = waiting.pop()
-        if not parts or parts[0] in _OURS or (installed and parts[0] != name.partition(".")[0]):
+        if not parts or parts[0] in _RECORDED or (installed and parts[0] != name.partition(".")[0]):
             continue
         waiting.append(parts[:-1])
         for path in ("/".join(parts) + ".py", "/".join(parts) + "/__init__.py"):

@@ -113,7 +113,7 @@ def _from_object(source: Any) -> Bot:
 
 def _is_network(source: Any) -> bool:
     """A torch module that needs the masks too is a function from observations and masks to actions."""
-    return _is_a(source, "torch.nn", "Module") and takes(getattr(source, "forward", None), 1)
+    return _is_a(source, "torch.nn", "Module") and hasattr(source, "forward") and takes(source.forward, 1)
 
 
 def _is_a(source: Any, module: str, name: str) -> bool:

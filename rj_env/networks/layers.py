@@ -44,7 +44,7 @@ def checked_layers(layers: Sequence[Layer], inputs: int, outputs: int) -> list[L
 
 def layer_tensors(layers: Sequence[Layer]) -> dict[str, np.ndarray]:
     """The layers by the names that they have in a bot file."""
-    tensors = {}
+    tensors: dict[str, np.ndarray] = {}
     for index, (weight, bias) in enumerate(layers):
         tensors |= {f"layers.{index}.weight": weight, f"layers.{index}.bias": bias}
     return tensors

@@ -43,7 +43,7 @@ def self_play(
     for_win = network.objective == "win"
     point = WINS_A_POINT if for_win else 1.0
     exploring = float(other_sizes), float(random_moves), float(temperature), point
-    _play(network.evaluator(), stream, tuple(Dice.read(dice)), *exploring, *scratch, played, picks, targets, carried)
+    _play(network.evaluator(), stream, Dice.read(dice)[:], *exploring, *scratch, played, picks, targets, carried)
 
     margins = arrays.margins(played)
     _add_traces(targets, network.values(played) - (0 if for_win else margins.astype(np.float32)), carried * trace)

@@ -50,11 +50,7 @@ def seeded():
     torch.manual_seed(0)
 
 
-def scripted():
-    return torch.jit.script(Mine())
-
-
-@pytest.mark.parametrize("make", [Mine, scripted, Unusual, faces.Network, mlp.Network])
+@pytest.mark.parametrize("make", [Mine, Unusual, faces.Network, mlp.Network])
 def test_a_module_is_a_bot_that_saves_and_exports(make, tmp_path):
     module = make()
     module(SEEN)  # in training mode, so that batch statistics move
@@ -92,6 +88,14 @@ def test_every_form_of_a_module_freezes_pickles_and_saves(form, tmp_path):
     save_bot(bot, tmp_path / "bot.safetensors")
     assert np.array_equal(pickle.loads(pickle.dumps(bot)).scores(POSITIONS), bot.scores(POSITIONS))
     assert load_bot(tmp_path).scores(POSITIONS) == pytest.approx(plain.scores(POSITIONS), abs=0.02)
+
+
+def test_scripted_attention_plays_but_is_not_saved_and_nothing_is_printed(capfd):
+    bot = freeze(torch.jit.script(Mine()))
+    assert bot.values(POSITIONS).std() > 0
+    with pytest.raises(InputError, match="as it was before scripting"):
+        to_bytes(bot)
+    assert capfd.readouterr().out == ""
 
 
 def test_the_file_is_version_2_repeats_and_tells_nothing_of_its_source(tmp_path):

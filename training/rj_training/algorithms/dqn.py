@@ -144,7 +144,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     model.exploration_schedule, model.exploration_rate = exploration, 1.0
     if state:
         # The first release stored SB3's whole policy, which ends with the target network.
-        tensors = list(state.get("target", state.get("policy")).values())[-len(target.state_dict()) :]
+        tensors = list(state["target" if "target" in state else "policy"].values())[-len(target.state_dict()) :]
         target.load_state_dict(dict(zip(target.state_dict(), tensors, strict=True)))
         model._n_calls, model.exploration_rate = state["calls"], state["exploration"]
         buffer.pos, buffer.full = state["buffer_position"], state["buffer_full"]

@@ -65,7 +65,8 @@ def _exported(module: nn.Module, names: list[str]) -> onnx.ModelProto:
             )
         except RuntimeError as error:
             reason = str(error).strip().partition("\n")[0]
-            raise InputError(f"torch cannot write {name_of(module)} as ONNX, so replace that step: {reason}") from error
+            remedy = "freeze the module as it was before scripting" if scripted else "replace that step"
+            raise InputError(f"torch cannot write {name_of(module)} as ONNX, so {remedy}: {reason}") from error
     return onnx.load_from_string(file.getvalue())
 
 
@@ -92,6 +93,7 @@ def _compare(graph: Network, original: Network) -> None:
 
     def numbers(network: Network, rows: slice) -> np.ndarray:
         scores, values = network.evaluate(positions[rows])
+        assert scores is not None
         return np.column_stack([np.where(legal[rows], scores, 0), *([] if values is None else [values])])
 
     expected = numbers(original, slice(None))

@@ -15,7 +15,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
-from rj_env.bots import Bot, PolicyBot
+from rj_env.bots import Bot, PolicyBot, load_bot
 from rj_env.bots.bot import Scores
 from rj_env.bots.foreign import PredictingBot
 from rj_env.errors import InputError, quoted
@@ -82,9 +82,9 @@ class _Following(Bot):
     def _snapshot(self) -> Bot:
         return as_bot(self.model, self.normaliser or False).named(self.name, self.seed)
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        """A copy, here or in another process, would otherwise drag the model's environment along."""
-        return self._snapshot().__reduce_ex__(protocol)
+    def __reduce__(self) -> Any:
+        """A deep copy, here or in another process, would otherwise drag the model's environment along."""
+        return load_bot, (self._snapshot(),)
 
     def __copy__(self) -> Bot:
         return _Following(self.model, self.normaliser)
@@ -100,7 +100,8 @@ class _OwnChoice(PredictingBot):
     def _answer(self, observations: Floats, masks: Flags) -> Any:
         keys = observation_keys(self.model)
         seen: Any = observations if keys == [""] else dict(zip(keys, (observations, masks), strict=False))
-        return super()._answer(self.normaliser.normalize_obs(seen) if self.normaliser else seen, masks)
+        seen = self.normaliser.normalize_obs(seen) if self.normaliser else seen
+        return super()._answer(seen, masks)
 
     def _snapshot(self) -> Bot:
         if isinstance(self.model, nn.Module):

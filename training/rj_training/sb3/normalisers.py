@@ -28,7 +28,7 @@ def normaliser_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | 
     rescaled = last is not None and any(np.any(part * 32.0 % 1) for part in _parts(last))  # raw ones are in 32nds
     if given is None and path and (rescaled or unknown):
         given = next((file for file in _own_files(path) if file.is_file()), None)
-    normaliser = model.get("_vec_normalize_env") if given is None else _loaded(given)
+    normaliser: Any = model.get("_vec_normalize_env") if given is None else _loaded(given)
     rescales = normaliser is not None and normaliser.norm_obs
     if rescales and not (unknown and all(part.count < 1 for part in _parts(normaliser.obs_rms))):
         return normaliser

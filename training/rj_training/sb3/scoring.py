@@ -64,7 +64,7 @@ def is_sb3s(code: Any) -> bool:
 def observation_keys(policy: Any) -> list[str]:
     """The keys of the observation and the mask, as `MaskInObservation` names them, or [""] for the bare observation."""
     space, actions = policy.observation_space, policy.action_space
-    parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {"": space}
+    parts: dict[str, Any] = dict(space.spaces) if isinstance(space, spaces.Dict) else {"": space}
     keys = sorted(parts, key=lambda key: parts[key].shape != (observation.SIZE,))
     wanted = [(observation.SIZE,), (ACTIONS,)][: len(keys)]
     if [parts[key].shape for key in keys] != wanted or getattr(actions, "n", None) != ACTIONS:

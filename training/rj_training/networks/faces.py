@@ -1,4 +1,4 @@
-"""The six faces play alike but for their pips, so one small network serves them all, and they talk through a sum."""
+"""The six faces play alike but for their pips, so one small network serves them all, and they talk through their mean."""
 
 from collections.abc import Sequence
 
@@ -38,11 +38,11 @@ class Network(nn.Module):
         )  # of the slots, and of those times the pips
         states = (faces @ (plain + self.pips * by_pips)).add_(self.totals(totals)).add_(self.face)
         states = self.blocks(states.relu_())
-        return self.scores(states).permute(1, 2, 0).flatten(1), self.value(states.sum(0)).squeeze(1)
+        return self.scores(states).permute(1, 2, 0).flatten(1), self.value(states.sum(0) / FACES).squeeze(1)
 
 
 class Block(nn.Module):
-    """Each face hears a layer on the sum of all six, beside a linear map of its own state."""
+    """Each face hears a layer on the mean of all six, beside a linear map of its own state."""
 
     def __init__(self, width: int, units: int) -> None:
         super().__init__()
@@ -50,4 +50,4 @@ class Block(nn.Module):
         self.shared = nn.Sequential(nn.Linear(width, units), nn.ReLU(), nn.Linear(units, width))
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        return states + (self.own(states) + self.shared(states.sum(0))).relu_()
+        return states + (self.own(states) + self.shared(states.sum(0) / FACES)).relu_()

@@ -33,7 +33,8 @@ lint: .venv/ready-extras node_modules/ready
 benchmark: .venv/ready-dev .venv-benchmarks/ready
 	$(PEERS)/python benchmarks/peers.py docs/images/speed.png
 	$(PEERS)/python benchmarks/in_jax.py
-	for name in scaling training solver bots; do $(VENV)/python benchmarks/$$name.py || exit; done
+	$(VENV)/python benchmarks/training.py docs/images/learning.png
+	for name in scaling solver bots workers; do $(VENV)/python benchmarks/$$name.py || exit; done
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) tools/make_venv.py .venv

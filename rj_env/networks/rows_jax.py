@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 from rj_env.game import pairs
 from rj_env.game.rules import FACES, MAX_DICE
@@ -36,7 +37,7 @@ def _picks(planes: Array) -> Array:
         return own * base + others
 
     pair = jnp.take(pairs.BANKED.by_shapes, both(2 * heights + other_on_top, pairs.SHAPES), mode="clip")
-    picks = [
+    picks: list[ArrayLike] = [
         (face * PAIRS + pair) * FEW**2 + both(loose, FEW),
         FIRST_LOOSE_ROW + face * MANY**2 + both(loose, MANY),
         FIRST_TOTAL_ROW + both(loose.sum(axis=-1, keepdims=True) - 1, MAX_DICE),

@@ -1,5 +1,10 @@
 # Tree search and self-play, for about ten minutes on one core.
 version: 1
 algorithm: alphazero
-steps: 3_600_000
+steps: 3_700_000
 hidden: [64, 128, 128, 128]
+batch_size: 512
+learning_rate: 5e-3
+curves:
+  points: 5
+  games: 200

@@ -78,7 +78,8 @@ class _OwnEvaluator(Network):
         scores[live], values[live] = evaluated(self._evaluate, positions[live])
         return Outputs(scores, values)
 
-    def stored(self, *_: Any) -> NoReturn:
+    def stored(self) -> NoReturn:
         raise InputError("An evaluator is code, which no file of a bot can hold. Name the bot as module:callable.")
 
-    onnx_scores = stored
+    def onnx_scores(self, board: object) -> NoReturn:
+        self.stored()

@@ -136,7 +136,8 @@ def self_play(
         carried = settings.trace * ~ended * np.exp((found.move_values[rows, found.actions] - best) / settings.point)
         moves.append((games.copy(), found.move_values, best, found.outcomes[rows, faces], carried))
         games[:] = after
-        games[ended], rolls[ended] = arrays.openings(ended.sum(), settings.dice, random.integers(2**63)), 0
+        games[ended] = arrays.openings(int(ended.sum()), settings.dice, int(random.integers(2**63)))
+        rolls[ended] = 0
 
     positions, move_values, returns, foreseen, carried = map(np.stack, zip(*moves, strict=True))
     for step in reversed(range(len(returns) - 1)):

@@ -7,7 +7,7 @@ import sys
 import time
 
 from rj_env import load_bot
-from rj_env.arena.regret import ENDGAMES, endgame_regret, read_endgames
+from rj_env.arena.regret import endgame_regret, read_endgames
 from rj_env.bots import TreeBot
 
 
@@ -32,7 +32,7 @@ def main(run, count="400"):
     print("| simulations | regret | best moves | positions evaluated | time a move | of that, the network |")
     for simulations in (0, 16, 256, 4096):
         metered, started = Metered(bare.network), time.process_time()
-        found = endgame_regret(TreeBot(metered, simulations) if simulations else bare, positions, values, ENDGAMES)
+        found = endgame_regret(TreeBot(metered, simulations) if simulations else bare, positions, values, "endgames-v1")
         seconds = time.process_time() - started
         print(
             f"| {simulations:,} | {found.regret:.3f} ({found.low:.3f} to {found.high:.3f}) | {found.best_share:.1%} "

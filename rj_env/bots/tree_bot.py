@@ -11,10 +11,13 @@ from rj_env.bots.plain import exact_scores
 from rj_env.bots.search import MAX_EXACT
 from rj_env.errors import InputError, one_of, whole_number
 from rj_env.game import arrays
+from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, Bytes
 from rj_env.networks.network import OBJECTIVES, WINS_A_POINT, Network, Outputs
 
 _POINTS_A_LOGIT = 0.5  # between the values of moves and their priors
+# torch and onnxruntime round differently in a very small batch, and a search would magnify that into other moves.
+_ROWS = 16  # so a network's batches are padded to a multiple of this
 
 
 class TreeBot(NetworkBot):
@@ -58,11 +61,15 @@ class TreeBot(NetworkBot):
         )
         return scores
 
-    def _evaluate(self, positions: Bytes) -> tuple[Any, Any]:
-        if self.network.gives_scores:
-            return self.network.evaluate(positions)
-        values = self.network.move_values(positions)  # with values alone, one move ahead stands in for a policy
-        return values / self._logit, values.max(axis=1)
+    def _evaluate(self, positions: Bytes) -> tuple[Floats, Floats]:
+        if not self.network.gives_scores:  # one move ahead stands in for a policy
+            ahead = self.network.move_values(positions)
+            return ahead / self._logit, ahead.max(axis=1)
+        count = len(positions)
+        padding = 0 if isinstance(self.network, _OwnEvaluator) else -count % _ROWS
+        scores, values = self.network.evaluate(np.concatenate([positions, positions[[0] * padding]]))
+        assert scores is not None and values is not None
+        return scores[:count], values[:count]
 
 
 class _OwnEvaluator(Network):

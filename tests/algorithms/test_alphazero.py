@@ -3,8 +3,8 @@ import pytest
 from torch import nn
 
 from rj_env import InputError, load_bot, play_match
-from rj_env.bots import ladder
 from rj_env.game import arrays
+from rj_env.networks.rows import ValueNetwork
 from rj_env.solver import move_values, solutions
 from rj_training.algorithms import train
 from rj_training.algorithms.alphazero import Settings, self_play
@@ -59,14 +59,14 @@ def test_a_game_of_endless_rolls_gives_way_to_a_new_one():
 
 @pytest.mark.parametrize("override", ["network=mlp", f"network={__name__}:Normalised", "reward=win", "reward=margin"])
 def test_it_needs_neither_expert_nor_solver_and_its_bot_searches(override, tmp_path, monkeypatch):
-    monkeypatch.setattr(ladder, "read_bot", None)
+    monkeypatch.setattr(ValueNetwork, "evaluator", None)
     monkeypatch.setattr(solutions, "move_values", None)
-    ladder.expert_network.cache_clear()
     bot, positions = train(SMALL["alphazero"], tmp_path, [*ALONE, "steps=128", override]), played(2, 3)
     searcher = load_bot(f"{tmp_path}@simulations=8")
     assert searcher.objective == ("win" if override == "reward=win" else "margin")
     assert searcher.values(positions) == pytest.approx(bot.values(positions), abs=1e-3)
-    assert searcher.act(positions).tolist() == [searcher.act(row[None])[0] for row in positions]
+    for each in (searcher, load_bot(bot, simulations=8)):  # in onnxruntime, and in torch
+        assert np.array_equal(each.scores(positions), [each.scores(row[None])[0] for row in positions])
 
 
 def test_the_bare_policy_is_exported_and_the_search_refused(tmp_path):
@@ -74,7 +74,7 @@ def test_the_bare_policy_is_exported_and_the_search_refused(tmp_path):
     export_onnx(bot, tmp_path / "bot.onnx")
     assert np.array_equal(load_bot(tmp_path / "bot.onnx").act(positions), bot.act(positions))
     for export in (export_onnx, export_web):
-        with pytest.raises(InputError, match=r"[Tt]ree search"):
+        with pytest.raises(InputError, match="bare policy"):
             export(load_bot(bot, simulations=4), tmp_path / "searching.onnx")
 
 

@@ -80,7 +80,8 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = settings.new_network()
     optimiser = settings.prepared(network, state, betas=(0.9, 0.99))
     if state:
-        steps, games, rolls, buffer = state["steps"], state["games"], state["rolls"], state["buffer"]
+        steps, games, rolls = state["steps"], np.asarray(state["games"]), np.asarray(state["rolls"])
+        buffer = list(map(np.asarray, state["buffer"]))
     else:
         steps, games = 0, arrays.openings(settings.parallel_games, settings.dice, derived_seed(settings.seed, 1))
         rolls, buffer = np.zeros(len(games), np.int64), []

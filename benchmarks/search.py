@@ -36,7 +36,7 @@ def main(run, count="400"):
         seconds = time.process_time() - started
         print(
             f"| {simulations:,} | {found.regret:.3f} ({found.low:.3f} to {found.high:.3f}) | {found.best_share:.1%} "
-            f"| {metered.positions / len(positions):,.0f} | {1000 * seconds / len(positions):.2g} ms "
+            f"| {metered.positions / len(positions):,.0f} | {1000 * seconds / len(positions):.3g} ms "
             f"| {metered.seconds / seconds:.0%} |",
             flush=True,
         )

@@ -94,9 +94,9 @@ def _search(positions: Bytes, noise: Floats, evaluate: Evaluate, simulations: in
         trees.back_up(forest, *evaluated(evaluate, forest.asked[:asked].copy()))
 
     answer(trees.plant(forest, positions))
-    priors = forest.nodes["priors"][:, 0].copy()
+    priors = forest.nodes["priors"][0].copy()
     logits = np.log(priors, out=np.full_like(priors, -np.inf), where=priors > 0) + noise
-    running = forest.nodes["untried"][:, :1] >> np.arange(ACTIONS) & 1 > 0
+    running = forest.nodes["untried"][0, :, None] >> np.arange(ACTIONS) & 1 > 0
     endings = (priors > 0) & ~running
 
     ranks, done, visits = logits, 0, 0.0
@@ -135,7 +135,7 @@ def evaluated(evaluate: Evaluate, positions: Bytes) -> tuple[Floats, Floats]:
 
 def _numbers(what: str, given: ArrayLike, shape: tuple[int, ...], largest: float) -> Floats:
     try:
-        numbers = np.require(given, np.float32, ["C", "A", "W", "E"])
+        numbers = np.asarray(given, np.float32).copy()
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{what} must be an array of numbers: {error}") from None
     if numbers.shape != shape:

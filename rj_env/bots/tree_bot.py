@@ -47,7 +47,8 @@ class TreeBot(NetworkBot):
         """
         scores, objective = np.full((len(arrays.checked(positions)), ACTIONS), -np.inf), str(self.objective)
         solved = arrays.loose_dice(positions) <= self.exact
-        scores[solved] = exact_scores(positions[solved], objective=objective)
+        if solved.any():
+            scores[solved] = exact_scores(positions[solved], objective=objective)
         searched = ~solved & ~arrays.is_over(positions)
 
         found = tree_search(positions[searched], self._evaluate, self.simulations, objective=objective)

@@ -26,13 +26,13 @@ _DOUBT = 0.03  # added to every prior in PUCT, so that a refutation which the ne
 _ESTIMATE_VISITS = 0.5  # how many visits the network's own value of a node counts as
 _EVEN_SHARE = 0.01  # of the prior, spread over all legal moves so that none is 0
 
+_NEGLIGIBLE = 20  # logits
 _NONE = -1
 _PAIR = pairs.UNBANKED.by_shapes
 _ODD = 0x2545F4914F6CDD1D
 
 NODE = np.dtype(
     [
-        ("value", np.float32),
         ("visits", np.int32),
         ("seen_in", np.int32),  # the last simulation that came through
         ("came_from", np.int32),  # in that simulation
@@ -67,10 +67,11 @@ GAME = np.dtype(
 
 
 class Trees(NamedTuple):
-    """A tree in each row. Its root is node 0, and simulation `i` adds move `i`."""
+    """A tree in each row, or for `nodes` in each column. Its root is node 0, and simulation `i` adds move `i`."""
 
     games: Records
     nodes: Records
+    values: Floats  # of the nodes; apart from them, since they are read far more often
     moves: Records
     slots: NDArray[np.int32]  # a hash table of the nodes
     asked: Bytes  # the positions that await the network, of all trees in turn
@@ -78,8 +79,8 @@ class Trees(NamedTuple):
 
 
 def tree_bytes(simulations: int) -> int:
-    """The most memory that one tree takes. A node has up to four slots."""
-    return (FACES * simulations + 1) * (NODE.itemsize + 4 * 4) + simulations * MOVE.itemsize
+    """The most memory that one tree takes. A node has a value and up to four slots."""
+    return (FACES * simulations + 1) * (NODE.itemsize + 5 * 4) + simulations * MOVE.itemsize
 
 
 def empty_trees(count: int, simulations: int, win_points: float) -> Trees:
@@ -87,7 +88,8 @@ def empty_trees(count: int, simulations: int, win_points: float) -> Trees:
     nodes = FACES * simulations + 1
     return Trees(
         np.zeros(count, GAME),
-        np.empty((count, nodes), NODE),
+        np.empty((nodes, count), NODE),  # by node first, so that the unused room lies together and is never touched
+        np.empty((count, nodes), np.float32),
         np.empty((count, simulations), MOVE),
         np.full((count, 2 << nodes.bit_length()), _NONE, np.int32),
         np.empty((count * FACES, rules.SIZE), np.int8),
@@ -100,7 +102,7 @@ def plant(trees: Trees, positions: Bytes) -> int:
     """Make each live position the root of its tree. Returns how many positions are asked for."""
     for row in range(len(positions)):
         rules.copy(positions[row], trees.asked[row])
-        _node_of(trees.asked[row], trees.games[row], trees.nodes[row], trees.slots[row])
+        _node_of(trees.asked[row], trees.games[row], trees.nodes[:, row], trees.slots[row])
         trees.games[row].leaf = _NONE
     return len(positions)
 
@@ -110,14 +112,14 @@ def descend(trees: Trees, simulation: int, first_actions: Ints) -> int:
     """In each tree, play the given action and go on until a move is new. Returns how many positions are asked for."""
     asked = 0
     for row in range(len(first_actions)):
-        game, nodes, moves = trees.games[row], trees.nodes[row], trees.moves[row]
+        game, nodes, values, moves = trees.games[row], trees.nodes[:, row], trees.values[row], trees.moves[row]
         game.leaf, index, action = _NONE, 0, first_actions[row]
         while index != _NONE:
             node = nodes[index]
             node.seen_in, node.came_from, game.leaf = simulation, game.leaf, index
             node.visits += 1
             if index:
-                action = _chosen_action(node, nodes, moves)
+                action = _chosen_action(node, values[index], values, moves)
             if node.untried >> action & 1:
                 asked = _add_move(trees, row, node, action, simulation, asked)
                 break
@@ -128,17 +130,17 @@ def descend(trees: Trees, simulation: int, first_actions: Ints) -> int:
 
 
 @compiled
-def back_up(trees: Trees, scores: Floats, values: Floats) -> None:
+def back_up(trees: Trees, scores: Floats, estimates: Floats) -> None:
     """Take the network's answers for the positions asked for, and renew the values on the way back to each root."""
     answer = 0
     for row in range(len(trees.games)):
-        game, nodes = trees.games[row], trees.nodes[row]
+        game, nodes, values = trees.games[row], trees.nodes[:, row], trees.values[row]
         for index in range(game.valued, game.nodes):
-            _open(nodes[index], scores[answer], values[answer], trees.win_points)
+            values[index] = _open(nodes[index], scores[answer], estimates[answer], trees.win_points)
             answer += 1
         game.valued, index = game.nodes, game.leaf
         while index != _NONE:
-            nodes[index].value = _renewed_value(nodes[index], nodes, trees.moves[row])
+            values[index] = _renewed_value(nodes[index], values, trees.moves[row])
             index = nodes[index].came_from
 
 
@@ -146,7 +148,7 @@ def back_up(trees: Trees, scores: Floats, values: Floats) -> None:
 def read_roots(trees: Trees, outcomes: Floats) -> None:
     """Write the value of each face after each root move that was tried or ends the game into [n, 48, 6]."""
     for row in range(len(trees.games)):
-        nodes, moves = trees.nodes[row], trees.moves[row]
+        nodes, moves = trees.nodes[:, row], trees.moves[row]
         root, legal = nodes[0], rules.legal_moves(nodes[0].position)
         for action in range(ACTIONS):
             if (legal & ~root.untried) >> action & 1:
@@ -155,7 +157,7 @@ def read_roots(trees: Trees, outcomes: Floats) -> None:
                     outcomes[row, action, face] = (
                         _final_value(root.position, action, trees.win_points)
                         if index == _NONE
-                        else -nodes[moves[index].children[face]].value
+                        else -trees.values[row, moves[index].children[face]]
                     )
 
 
@@ -169,24 +171,24 @@ def _move_of(node: Record, action: int, moves: Records) -> int:
 
 
 @inlined
-def _move_value(move: Record, nodes: Records) -> float:
+def _move_value(move: Record, values: Floats) -> float:
     """The outcomes count by their chances, however often each was visited."""
-    total = 0.0
-    for child in move.children:
-        total -= nodes[child].value
-    return total / FACES
+    total = np.float32(0)
+    for face in range(FACES):
+        total -= values[np.uint32(move.children[face])]
+    return float(total) * (1 / FACES)
 
 
 @inlined
-def _chosen_action(node: Record, nodes: Records, moves: Records) -> int:
+def _chosen_action(node: Record, value: float, values: Floats, moves: Records) -> int:
     """PUCT. A move that has not been tried is taken to be as good as the position."""
     reach, best, highest = _EXPLORATION * np.sqrt(node.visits), node.next_action, -np.inf
     if node.untried:
-        highest = node.value + reach * (node.priors[best] + _DOUBT)
+        highest = value + reach * (node.priors[best] + _DOUBT)
     index = node.last_move
     while index != _NONE:
         move = moves[index]
-        hope = _move_value(move, nodes) + reach * (move.prior + _DOUBT) / (1 + move.visits)
+        hope = _move_value(move, values) + reach * (move.prior + _DOUBT) / (1 + move.visits)
         if hope > highest:
             best, highest = move.action, hope
         index = move.previous
@@ -204,17 +206,20 @@ def _chosen_outcome(move: Record, nodes: Records, simulation: int) -> int:
 
 
 @inlined
-def _renewed_value(node: Record, nodes: Records, moves: Records) -> float:
+def _renewed_value(node: Record, values: Floats, moves: Records) -> float:
     """The moves' values, weighted by the improved policy and not by visits, so that a refuted move does not count."""
     trust, highest, weights, total = TRUST * np.sqrt(node.visits), -np.inf, 0.0, 0.0
     index = node.last_move
     while index != _NONE:
         move = moves[index]
-        value = _move_value(move, nodes)
-        if value > highest:  # weights are kept relative to the best value so far, so that they cannot overflow
-            shrink = np.exp(trust * (highest - value))
+        value = _move_value(move, values)
+        # Weights are kept relative to the best value so far, so that they cannot overflow.
+        gap = trust * abs(value - highest)
+        weight, shrink = float(move.prior), np.exp(-gap) if gap < _NEGLIGIBLE else 0.0
+        if value > highest:
             highest, weights, total = value, weights * shrink, total * shrink
-        weight = move.prior * np.exp(trust * (value - highest))
+        else:
+            weight *= shrink
         weights, total, index = weights + weight, total + weight * value, move.previous
     searched = node.visits / (node.visits + _ESTIMATE_VISITS)
     return max(node.ending, searched * total / weights + (1 - searched) * node.estimate)
@@ -233,7 +238,7 @@ def _add_move(trees: Trees, row: int, node: Record, action: int, simulation: int
             known, position = game.nodes, trees.asked[asked]
             rules.copy(node.position, position)
             rules.play(position, action, face)
-            child = _node_of(position, game, trees.nodes[row], trees.slots[row])
+            child = _node_of(position, game, trees.nodes[:, row], trees.slots[row])
             asked += game.nodes - known
         move.children[face] = child
     return asked
@@ -270,8 +275,8 @@ def _half_key(position: Bytes, first_face: int) -> int:
 
 
 @inlined
-def _open(node: Record, scores: Floats, value: float, win_points: float) -> None:
-    """Give a new node its priors and its first value."""
+def _open(node: Record, scores: Floats, value: float, win_points: float) -> float:
+    """Give a new node its priors. Returns its first value."""
     position, priors = node.position, node.priors
     legal = node.untried = rules.legal_moves(position)
     node.ending, top, total = -np.inf, scores[_likeliest(scores, legal)], 0.0
@@ -283,12 +288,12 @@ def _open(node: Record, scores: Floats, value: float, win_points: float) -> None
         if action < FIRST_ROLL and position[LEFT + rules.parts(position[MOVER], action)[0]] == 1:
             node.ending = max(node.ending, _final_value(position, action, win_points))
             node.untried &= ~(1 << action)
+    factor, floor = (1 - _EVEN_SHARE) / total, _EVEN_SHARE / bit_count(legal)
     for action in range(ACTIONS):
-        share = priors[action] * (1 - _EVEN_SHARE) / total + _EVEN_SHARE / bit_count(legal)
-        priors[action] = share if legal >> action & 1 else 0
+        priors[action] = priors[action] * factor + floor if legal >> action & 1 else 0
     node.next_action = _likeliest(priors, node.untried)
     node.estimate = value * win_points if win_points else value
-    node.value = max(node.estimate, node.ending)
+    return max(node.estimate, node.ending)
 
 
 @inlined

@@ -113,7 +113,7 @@ def test_a_search_depends_on_its_position_alone(monkeypatch):
 
 def test_the_largest_tree_fits_in_the_stated_memory():
     forest = trees.empty_trees(1, gumbel.MAX_SIMULATIONS, 0)
-    assert sum(part.nbytes for part in forest[:4]) <= trees.tree_bytes(gumbel.MAX_SIMULATIONS) <= gumbel._MEMORY
+    assert sum(part.nbytes for part in forest[:5]) <= trees.tree_bytes(gumbel.MAX_SIMULATIONS) <= gumbel._MEMORY
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ algorithm: alphazero
 steps: 3_700_000
 hidden: [64, 128, 128, 128]
 batch_size: 512
-learning_rate: 5e-3
 curves:
   points: 5
   games: 200

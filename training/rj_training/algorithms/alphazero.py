@@ -41,7 +41,7 @@ class Settings(NetworkSettings):
     buffer_size: Annotated[Whole, Field(ge=2, le=10**8)] = 16_384  # the latest moves, from which a fit draws
     reuse: Annotated[Whole, Field(ge=1, le=100)] = 2  # how many examples are drawn for each move played
     batch_size: BatchSize = 256
-    learning_rate: Positive = 3e-3  # falls in a line to zero
+    learning_rate: Positive = 5e-3  # falls in a line to zero
     trace: Share = 0.75  # λ
     temperature: Positive = 0.5  # in points, of the softmax that the scores learn
     value_weight: Positive = 0.05  # of the value's squared error in points, beside the scores' cross-entropy

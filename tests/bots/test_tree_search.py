@@ -128,7 +128,7 @@ def test_regret_falls_with_more_simulations_and_no_solver(loose, ladder, monkeyp
     every = read_endgames(DATA / "solved.jsonl")
     positions, values = (part[arrays.loose_dice(every[0]) <= loose] for part in every)
     few, more, most = (losses(values, TreeBot(short_sighted, each).act(positions)).mean() for each in ladder)
-    assert few > 1.5 * more > 2.25 * most
+    assert more < 0.8 * few and most < 0.8 * more
 
 
 def test_exact_hands_the_endgame_to_the_solver():

@@ -1,7 +1,7 @@
 """Margin against CPU time for each learner, on one core, and where `pqn`'s time goes.
 
     python benchmarks/training.py PICTURE    each learner for about as long as MaskablePPO takes; ten minutes
-    python benchmarks/training.py --long     `pqn` for ten times as long; half an hour
+    python benchmarks/training.py --long     `pqn` for ten times as long; twenty minutes
 
 Start-up, compiling and scoring are not timed. The seeds here were never used for tuning.
 """
@@ -26,14 +26,14 @@ STOCK, PQN, BRIEF = "MaskablePPO (quickstart)", "pqn", "pqn, a tenth of the time
 # A preset and its overrides, as `rj train` takes them, and the seeds to run. The steps make the times about equal.
 RUNS = {
     STOCK: ("quickstart", SEEDS),
-    BRIEF: ("pqn steps=2.5e5", SEEDS),
+    BRIEF: ("pqn steps=1.25e5 hidden=64,96 parallel_games=256 rollout_steps=4 batch_size=256", SEEDS),
     PQN: ("pqn", SEEDS),
     "ppo with faces and Muon": ("quickstart network=faces optimiser=muon", SEEDS),
-    "dqn": ("dqn steps=4e5", SEEDS[:1]),
-    "td (uses the rules)": ("td steps=1e6", SEEDS[:1]),
-    "alphazero (uses the rules)": ("alphazero steps=3e5", SEEDS[:1]),
+    "dqn": ("dqn steps=3e5", SEEDS[:1]),
+    "td (uses the rules)": ("td steps=8e5", SEEDS[:1]),
+    "alphazero (uses the rules)": ("pqn algorithm=alphazero steps=3e5", SEEDS[:1]),
 }
-LONG = "pqn-long"
+LONG = "pqn steps=1e7 hidden=96,128,128 parallel_games=1024 batch_size=1024"
 SHARES = np.geomspace(0.01, 1, 21)  # of a run's steps, at which it is scored
 
 

@@ -17,7 +17,6 @@ from rj_env.networks.layers import (
     layer_tensors,
     packed,
     padded_widths,
-    round_up,
     take,
     take_layers,
 )
@@ -40,6 +39,7 @@ class Normalisation(NamedTuple):
 
 class DenseNetwork(ObservationNetwork):
     KIND = "policy"
+    rows_at_once = ROWS
 
     def __init__(self, layers: Sequence[Layer], activation: str, normalisation: Normalisation | None) -> None:
         self.layers = checked_layers(layers, observation.SIZE, ACTIONS)
@@ -54,7 +54,6 @@ class DenseNetwork(ObservationNetwork):
             mean, deviation, limit = self.normalisation
             with np.errstate(over="ignore"):
                 units = np.clip((units - mean) / deviation, -limit, limit)
-        units = np.concatenate([units, np.zeros((round_up(count, ROWS) - count, observation.SIZE), np.float32)])
         for index, layer in enumerate(self._packed, 1):
             activation = self.activation if index < len(self._packed) else None
             source, units = units, np.empty((len(units), self._inputs[index]), np.float32)
@@ -62,7 +61,7 @@ class DenseNetwork(ObservationNetwork):
             apply_layer(layer, source.ravel(), units.ravel(), count, source.shape[1], floor)
             if activation == "tanh":
                 np.tanh(units, out=units)
-        return units[:count, :ACTIONS], None
+        return units[:, :ACTIONS], None
 
     def onnx_scores(self, board: "Board") -> "Tensor":
         units = board.observations()

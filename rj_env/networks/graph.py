@@ -23,6 +23,7 @@ class GraphNetwork(ObservationNetwork):
     """`content` is an ONNX model. It has the output "values" if, and only if, there is an `objective`."""
 
     KIND = "graph"
+    rows_at_once = 4
 
     def __init__(self, content: bytes, objective: str | None) -> None:
         from rj_env.networks.onnx_session import Session, floats  # onnx is slow to import, and the ladder needs none

@@ -8,7 +8,7 @@ import numpy as np
 from rj_env.errors import InputError
 from rj_env.game import arrays, tree
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, SIZE, Bytes
 
 if TYPE_CHECKING:
     from rj_env.networks.onnx_graph import Tensor
@@ -89,6 +89,9 @@ class Network(ABC):
 class ObservationNetwork(Network):
     """A network that sees the 112 numbers of the observation."""
 
+    rows_at_once = 1
+    """`run` gets a multiple of this. Libraries round a few rows differently, and a move must not depend on its batch."""
+
     @abstractmethod
     def run(self, observations: Floats) -> tuple[Floats, Floats | None]:
         """The scores and any values of some observations. For the margin, values are the points still to come."""
@@ -98,9 +101,14 @@ class ObservationNetwork(Network):
         scores, values = np.empty((len(positions), ACTIONS), np.float32), np.empty(len(positions), np.float32)
         for start in range(0, len(positions), _CHUNK):
             rows = slice(start, start + _CHUNK)
-            scores[rows], estimates = self.run(arrays.observe(positions[rows]))
+            count = len(chunk := positions[rows])
+            padded = (
+                np.resize(chunk, (count + -count % self.rows_at_once, SIZE)) if count % self.rows_at_once else chunk
+            )
+            given, estimates = self.run(arrays.observe(padded))
+            scores[rows] = given[:count]
             if estimates is not None:
-                values[rows] = estimates
+                values[rows] = estimates[:count]
         if self.objective is None:
             return Outputs(scores, None)
         margins, over = arrays.margins(positions).astype(np.float32), arrays.is_over(positions)

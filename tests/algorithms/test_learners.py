@@ -94,7 +94,7 @@ def test_defaults_guard_against_stalling_but_for_the_plain_set_up():
 def test_a_learners_values_become_final_margins(q):
     network, seen = Small().eval(), torch.from_numpy(arrays.observe(POSITIONS))
     scores, values = (part.detach().numpy() for part in network(seen))
-    learned = np.where(arrays.masks(POSITIONS), scores + values, -np.inf).max(axis=1) if q else values[:, 0]
+    learned = np.where(arrays.masks(POSITIONS), 0.3 * scores + values, -np.inf).max(axis=1) if q else values[:, 0]
     expected = {
         "dense": learned * 20 + arrays.margins(POSITIONS),
         "margin": learned * 20,

@@ -24,7 +24,7 @@ def test_the_examples_player_beats_random(name, capsys):
     "page",
     [
         "README.md",
-        *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "own-network", "solver", "scoring")),
+        *(f"docs/{name}.md" for name in ("rules", "environment", "bots", "own-network", "search", "solver", "scoring")),
     ],
 )
 def test_the_python_in_the_docs_runs(page, capsys, tmp_path, monkeypatch):

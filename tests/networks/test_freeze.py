@@ -98,6 +98,12 @@ def test_scripted_attention_plays_but_is_not_saved_and_nothing_is_printed(capfd)
     assert capfd.readouterr().out == ""
 
 
+def test_a_positions_scores_do_not_depend_on_its_batch(tmp_path):
+    save_bot(bot := freeze(faces.Network()), tmp_path / "bot.safetensors")
+    for each in (bot, load_bot(tmp_path)):
+        assert np.array_equal(each.scores(POSITIONS)[:20], [each.scores(row[None])[0] for row in POSITIONS[:20]])
+
+
 def test_the_file_is_version_2_repeats_and_tells_nothing_of_its_source(tmp_path):
     module = Mine()
     save_bot(freeze(module, "win"), tmp_path / "bot.safetensors")

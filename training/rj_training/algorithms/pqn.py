@@ -16,6 +16,7 @@ from rj_env.bots import Pool
 from rj_env.envs import TwoSeatBatch
 from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.game.chance import derived_seed
+from rj_env.game.rules import FIRST_ROLL
 from rj_env.networks.network import WINS_A_POINT
 from rj_training.networks.units import InPoints, q_values
 from rj_training.networks.weights import check_weights
@@ -35,9 +36,10 @@ class Settings(NetworkSettings):
     parallel_games: Games = 512
     rollout_steps: Annotated[Whole, Field(ge=1, le=4096)] = 8  # in each game, between two fits
     batch_size: BatchSize = 512
-    learning_rate: Positive = 3e-3  # falls in a line to zero
-    trace: Share = 0.75  # λ
-    temperature: Annotated[Real, Field(ge=0)] = 0.7  # in points; moves are drawn by the softmax of Q
+    learning_rate: Positive = 6e-3  # falls in a line to zero
+    trace: Share = 0.9  # λ
+    roll_trace: Share = 0.4  # λ through a roll, where most of the surprise is luck
+    temperature: Annotated[Real, Field(ge=0)] = 0.5  # in points; moves are drawn by the softmax of Q
     random_moves: Share = 0.02
 
     def memory_needs(self) -> dict[str, float]:
@@ -87,7 +89,7 @@ class TrainingGames:
 
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = settings.new_network()
-    optimiser = settings.prepared(network, state, betas=(0.9, 0.99))
+    optimiser = settings.prepared(network, state, momentum=0.85, betas=(0.9, 0.99))
     games, steps = TrainingGames(settings, state), state["steps"] if state else 0
     scale = 1 if settings.reward == "win" else 1 / 20  # so that Q is about 1
     point = scale * (WINS_A_POINT if settings.reward == "win" else 1)
@@ -138,7 +140,8 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         seed = derived_seed(settings.seed, 2, steps)
         torch.manual_seed(seed)
         rollout = play(np.random.default_rng(seed))
-        targets = returns(rollout, legal_q().max(axis=1), games.sign, settings.trace)
+        traces = np.where(rollout.actions >= FIRST_ROLL, settings.roll_trace, settings.trace)
+        targets = returns(rollout, legal_q().max(axis=1), games.sign, traces)
         for group in optimiser.param_groups:
             group["lr"] = settings.learning_rate * (1 - steps / settings.steps)
         error = fit(rollout, targets) ** 0.5 / scale
@@ -157,10 +160,10 @@ def explore(
     return (summed > random.random((len(q), 1)) * summed[:, -1:]).argmax(axis=1)
 
 
-def returns(rollout: Rollout, last_best: np.ndarray, sign: int, trace: float) -> np.ndarray:
+def returns(rollout: Rollout, last_best: np.ndarray, sign: int, traces: np.ndarray) -> np.ndarray:
     """Each move's λ-return: its reward, and then the next position's best Q, corrected by what followed there."""
     targets, following = np.empty_like(rollout.best), last_best
     for step in reversed(range(len(targets))):
         targets[step] = rollout.rewards[step] + sign * rollout.going[step] * following
-        following = rollout.best[step] + trace * (targets[step] - rollout.chosen[step])
+        following = rollout.best[step] + traces[step] * (targets[step] - rollout.chosen[step])
     return targets

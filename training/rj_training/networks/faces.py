@@ -1,4 +1,4 @@
-"""The six faces play alike but for their pips, so one small network serves them all, and they talk through their mean."""
+"""The six faces play alike but for their pips, so one small network serves them all. They talk through their mean."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,12 @@ from torch import nn
 from rj_env.game.rules import ACTIONS, FACES
 from rj_training.networks.observed import SLOTS
 
-HIDDEN = [48, 96, 96]
+HIDDEN = [96, 128]
+
+# A face's situation is numbered by its two columns, of 8 kinds each, and by each side's loose dice up to 3.
+_COLUMN, _LOOSE = torch.tensor([-0.5, 2, 4, 7]), torch.tensor([1, 1, 1, 0])  # what each of their slots adds
+_STARTED = torch.tensor([1.5, 0, 0, 0])  # and the size of a column's first slot, whose sign says who is on top
+_SITUATIONS = 8 * 8 * 4 * 4
 
 
 class Network(nn.Module):
@@ -23,6 +28,10 @@ class Network(nn.Module):
         self.pips = nn.Buffer(torch.arange(1, FACES + 1).reshape(FACES, 1, 1) / 3.5, persistent=False)
         self.own, self.totals = nn.Linear(2 * SLOTS, width, bias=False), nn.Linear(SLOTS, width, bias=False)
         self.face = nn.Parameter(torch.randn(FACES, 1, width) * 0.1)
+        # A row for each situation does the work of a whole block, for the price of a look-up.
+        self.situation = nn.Parameter(torch.zeros(_SITUATIONS, width))
+        self.by_slot = nn.Buffer(torch.cat([_COLUMN, 8 * _COLUMN, 64 * _LOOSE, 256 * _LOOSE]), persistent=False)
+        self.by_size = nn.Buffer(torch.cat([_STARTED, 8 * _STARTED, torch.zeros(8)]), persistent=False)
         self.blocks = nn.Sequential(*(Block(width, units) for units in shared))
         self.scores, self.value = nn.Linear(width, ACTIONS // FACES), nn.Linear(width, 1)
         for head in (self.scores, self.value):
@@ -37,7 +46,8 @@ class Network(nn.Module):
             self.own.weight.T[SLOTS:],
         )  # of the slots, and of those times the pips
         states = (faces @ (plain + self.pips * by_pips)).add_(self.totals(totals)).add_(self.face)
-        states = self.blocks(states.relu_())
+        situations = (faces * self.by_slot + faces.abs() * self.by_size).sum(2).clamp(0, _SITUATIONS - 1).long()
+        states = self.blocks(states.add_(nn.functional.embedding(situations, self.situation)).relu_())
         return self.scores(states).permute(1, 2, 0).flatten(1), self.value(states.sum(0) / FACES).squeeze(1)
 
 

@@ -67,6 +67,8 @@ def outputs(module: nn.Module, observations: torch.Tensor) -> tuple[torch.Tensor
 class _ModuleNetwork(ObservationNetwork):
     """Runs in torch, so that making one costs only a copy. It becomes a graph when it is first saved or exported."""
 
+    rows_at_once = 16
+
     def __init__(self, module: nn.Module, objective: str | None) -> None:
         self._module, self.objective = module, objective
 

@@ -10,7 +10,6 @@ import torch
 from torch import nn
 
 RATE = 5  # Muon's learning rate, in Adam's
-MOMENTUM = 0.95
 _NEWTON_SCHULZ_STEPS = 4
 _LEAST_SIDE = 16  # a narrower matrix is an input or an output
 _LAYERS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.MultiheadAttention)
@@ -19,11 +18,12 @@ _LAYERS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.MultiheadAttention)
 class Muon(torch.optim.Adam):
     """`options` are Adam's. Both groups of parameters take the same `lr`."""
 
-    def __init__(self, module: nn.Module, **options: Any) -> None:
+    def __init__(self, module: nn.Module, momentum: float = 0.95, **options: Any) -> None:
         layers = [layer for layer in module.modules() if isinstance(layer, _LAYERS)]
         matrices = {weight for layer in layers for weight in layer.parameters(recurse=False) if _is_inner(weight)}
         groups = [[each for each in module.parameters() if (each in matrices) == inner] for inner in (False, True)]
         super().__init__([{"params": group} for group in groups], **options)
+        self._momentum = momentum
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -32,7 +32,7 @@ class Muon(torch.optim.Adam):
         for weight in group["params"]:
             if weight.grad is not None:
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                direction = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+                direction = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - self._momentum), self._momentum).flatten(1)
                 wide = direction.T if _is_tall(weight) else direction
                 alike.setdefault(wide.shape, []).append((weight, wide))
                 weight.grad = None  # so Adam passes over it

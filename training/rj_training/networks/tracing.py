@@ -100,7 +100,7 @@ def _compare(graph: Network, original: Network) -> None:
     if not np.isfinite(expected).all():
         raise InputError("Its scores of legal moves must be finite. Check its weights for NaN.")
     try:
-        found = np.concatenate([numbers(graph, slice(1)), numbers(graph, slice(1, None))])  # a page asks one at a time
+        found = np.concatenate([numbers(graph, slice(1)), numbers(graph, slice(1, None))])  # two sizes of batch
     except InputError as error:
         raise InputError(f"{error} {_ADVICE}") from None
     for columns in (slice(ACTIONS), slice(ACTIONS, None)):

@@ -12,15 +12,18 @@ from rj_training.networks.weights import check_weights
 
 
 def q_values(network: nn.Module, observations: torch.Tensor) -> torch.Tensor:
-    """Each move's score plus the position's value, if the network gives one, [n, 48]."""
+    """The position's value plus a part of each move's score, [n, 48]. Without a value, the scores alone."""
     given = network(observations)
-    return given if isinstance(given, torch.Tensor) else given[0] + given[1].reshape(-1, 1)
+    return given if isinstance(given, torch.Tensor) else _SCORE * given[0] + given[1].reshape(-1, 1)
+
+
+_SCORE = 0.3  # moves differ by much less than positions do, so their part of Q learns better in a smaller unit
 
 
 class InPoints(nn.Module):
     """A `network` that was trained on the environment's `reward` times `scale`, in the units that `freeze` takes.
 
-    With `q`, a move's Q is its score plus the value. The scores are then Q in points, or about that for the win, so
+    With `q`, it is read by `q_values`. The scores are then Q in points, or about that for the win, so
     that the bot samples at a temperature of one point. With `gamma` below 1 there are no values.
     """
 

@@ -61,15 +61,20 @@ class LearnerSettings(Settings):
         weights = sum(a * b for a, b in itertools.pairwise([observation.SIZE, *self.hidden]))
         return super().memory_needs() | {"hidden": weights * _BYTES_A_WEIGHT}
 
-    def prepared(self, network: nn.Module, state: State | None, **adam: Any) -> torch.optim.Optimizer:
+    def prepared(
+        self, network: nn.Module, state: State | None, momentum: float = 0.95, **adam: Any
+    ) -> torch.optim.Optimizer:
         """Put `network` on the device, give it the weights to begin with, and make its optimiser.
 
         When resuming, both come from `state`, which holds their `state_dict`s as "network" and "optimiser".
+        `momentum` is Muon's.
         """
         network.to(self.device)
         adam = {"fused": True} | adam
         optimiser = (
-            Muon(network, **adam) if self.optimiser == "muon" else torch.optim.Adam(network.parameters(), **adam)
+            Muon(network, momentum, **adam)
+            if self.optimiser == "muon"
+            else torch.optim.Adam(network.parameters(), **adam)
         )
         if state:
             network.load_state_dict(_weights_in(state, network))

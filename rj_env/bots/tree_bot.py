@@ -16,8 +16,6 @@ from rj_env.game.rules import ACTIONS, Bytes
 from rj_env.networks.network import OBJECTIVES, WINS_A_POINT, Network, Outputs
 
 _POINTS_A_LOGIT = 0.5  # between the values of moves and their priors
-# torch and onnxruntime round differently in a very small batch, and a search would magnify that into other moves.
-_ROWS = 16  # so a network's batches are padded to a multiple of this
 
 
 class TreeBot(NetworkBot):
@@ -66,11 +64,9 @@ class TreeBot(NetworkBot):
         if not self.network.gives_scores:  # one move ahead stands in for a policy
             ahead = self.network.move_values(positions)
             return ahead / self._logit, ahead.max(axis=1)
-        count = len(positions)
-        padding = 0 if isinstance(self.network, _OwnEvaluator) else -count % _ROWS
-        scores, values = self.network.evaluate(np.concatenate([positions, positions[[0] * padding]]))
+        scores, values = self.network.evaluate(positions)
         assert scores is not None and values is not None
-        return scores[:count], values[:count]
+        return scores, values
 
 
 class _OwnEvaluator(Network):

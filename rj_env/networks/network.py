@@ -90,7 +90,7 @@ class ObservationNetwork(Network):
     """A network that sees the 112 numbers of the observation."""
 
     rows_at_once = 1
-    """`run` gets a multiple of this. Libraries round a few rows differently, and a move must not depend on its batch."""
+    """`run` gets a multiple of this. Libraries round fewer rows differently, and no move may depend on its batch."""
 
     @abstractmethod
     def run(self, observations: Floats) -> tuple[Floats, Floats | None]:

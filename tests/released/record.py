@@ -17,6 +17,11 @@ from rj_training.export import export_onnx
 from tests.released.playthroughs import PLAYTHROUGHS, scores
 from tests.small_runs import SMALL, stop_at
 
+NARROW = {"hidden": [2]}  # so that the files are small
+RUNS = {name: config | NARROW for name, config in SMALL.items()} | {
+    "ppo-faces": SMALL["ppo"] | {"network": "faces", "optimiser": "muon", "hidden": [2, 2]},
+    "td-win": SMALL["td"] | NARROW | {"reward": "win"},
+}
 BENCHMARK = """\
 steps: 64
 seeds: 1
@@ -31,9 +36,9 @@ def main():
     folder.mkdir()
     with contextlib.chdir(folder):
         sys.argv[0] = "record.py"
-        for name, config in SMALL.items():
+        for name, config in RUNS.items():
             with contextlib.suppress(KeyboardInterrupt):
-                train(config | {"hidden": [2] if name == "td" else [8]}, f"runs/{name}", watch=stop_at(192))
+                train(config, f"runs/{name}", watch=stop_at(192))
         statistics = Normalisation(*(np.full(112, value, np.float32) for value in (0.1, 0.5, 1.5)))
         save_bot(PolicyBot(load_bot("runs/ppo").layers, "tanh", statistics), "normalised.safetensors")
         export_onnx("runs/ppo", "policy.onnx")
@@ -49,7 +54,7 @@ def main():
         for path in [*Path().rglob("*.png"), *Path().rglob("*.pdf"), *Path().rglob("*.lock")]:
             path.unlink()
 
-        bots = [*(f"runs/{name}" for name in SMALL), "normalised.safetensors", "policy.onnx", "value.onnx"]
+        bots = [*(f"runs/{name}" for name in RUNS), "normalised.safetensors", "policy.onnx", "value.onnx"]
         stored = {
             "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, "expert-v1", "master-v1"]},
             "playthroughs": {name: play() for name, play in PLAYTHROUGHS.items()},

@@ -12,6 +12,7 @@ from rj_training.runs.curves import read_curves
 from tests.released.playthroughs import PLAYTHROUGHS, scores
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/playthroughs.json"))
+RUNS = [run for release in RELEASES for run in sorted((release / "runs").iterdir())]
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
@@ -41,10 +42,9 @@ def test_a_bot_still_scores_its_moves_the_same(release, bot, expected, monkeypat
     assert scores(bot) == pytest.approx(expected, abs=1e-3)
 
 
-@each_release
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "td"])
-def test_a_stopped_run_still_resumes_with_its_curves(release, algorithm, tmp_path):
-    run = shutil.copytree(release / "runs" / algorithm, tmp_path / "run")
+@pytest.mark.parametrize("stopped", RUNS, ids=lambda run: f"{run.parts[-3]} {run.name}")
+def test_a_stopped_run_still_resumes_with_its_curves(stopped, tmp_path):
+    run = shutil.copytree(stopped, tmp_path / "run")
     before, steps = read_curves(run), []
     train(run / "config.yaml", run, resume=True, watch=lambda done, *_: steps.append(done))
     assert (steps[0], steps[-1]) == (192, 384)

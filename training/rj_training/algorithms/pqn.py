@@ -70,9 +70,8 @@ class TrainingGames:
             self.batch = RoughJusticeVectorEnv(settings.parallel_games, pool, autoreset_mode="SameStep", **options)
         else:
             self.batch = TwoSeatBatch(settings.parallel_games, **options)
-        self._see(
-            *(self.batch.restore(state["games"]) if state else self.batch.reset(seed=derived_seed(settings.seed, 1)))
-        )
+        seed = derived_seed(settings.seed, 1)
+        self._see(*(self.batch.restore(state["games"]) if state else self.batch.reset(seed=seed)))
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rewards, and which games go on. One that is cut for endless rolling has nothing more to come."""
@@ -84,6 +83,7 @@ class TrainingGames:
         return rewards, ~(terminated | truncated)
 
     def _see(self, observations: np.ndarray, masks: Any) -> None:
+        """Gymnasium's masks come inside its `info`."""
         self.observations, self.masks = observations, masks["action_mask"].view(bool) if self.sign > 0 else masks
 
 
@@ -117,15 +117,12 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     def fit(rollout: Rollout, targets: np.ndarray) -> float:
         """One pass over the rollout. Returns the mean squared error."""
         network.train()
-        order, losses = torch.randperm(targets.size), []
-        examples = [
-            torch.from_numpy(part).flatten(0, 1)[order] for part in (rollout.observations, rollout.actions, targets)
-        ]
-        batches = max(1, targets.size // settings.batch_size)
-        for seen, actions, wanted in zip(
-            *(part.to(settings.device).tensor_split(batches) for part in examples), strict=True
-        ):
-            loss = nn.functional.mse_loss(q_values(network, seen).gather(1, actions[:, None])[:, 0], wanted)
+        parts = rollout.observations, rollout.actions, targets
+        seen, actions, wanted = (torch.from_numpy(part).flatten(0, 1).to(settings.device) for part in parts)
+        losses = []
+        for batch in torch.randperm(len(seen)).tensor_split(max(1, len(seen) // settings.batch_size)):
+            q = q_values(network, seen[batch]).gather(1, actions[batch, None]).squeeze(1)
+            loss = nn.functional.mse_loss(q, wanted[batch])
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -39,14 +39,13 @@ def peak_bytes(games):
 
 def by_size():
     print("games   two-seat   make_vec  bytes a game")
-    for games in 4 ** np.arange(9):
-        games, steps = int(games), steps_for(games)
+    medians = {}
+    for games in (4**power for power in range(9)):
+        steps = steps_for(games)
         rates = make.in_turns({"two": make.two_seat(games, steps), "vector": make.vector(make.ID, games, steps)}, 5)
-        print(
-            f"{games:6,}",
-            *(f"{np.median(each):10,.0f}" for each in rates.values()),
-            f"{peak_bytes(games) / games:8,.0f}",
-        )
+        medians[games] = np.median(list(rates.values()), axis=1)
+    for games, rates in medians.items():
+        print(f"{games:6,}", *(f"{each:10.1%}" for each in rates / medians[4096]), f"{peak_bytes(games) / games:8,.0f}")
 
 
 def by_threads():

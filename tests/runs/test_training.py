@@ -4,7 +4,6 @@ import json
 import os
 import random
 import signal
-import subprocess
 import sys
 import time
 from functools import partial
@@ -21,6 +20,7 @@ from rj_training.runs.curves import read_curves
 from rj_training.runs.progress import DivergedError, Progress
 from rj_training.runs.training import Stopped
 from tests.positions import EXAMPLE
+from tests.processes import started_rj
 from tests.small_runs import SMALL, stop_at
 
 
@@ -224,15 +224,15 @@ def test_twenty_kills_at_random_moments_lose_nothing(algorithm, tmp_path):
     config.write_text(yaml.safe_dump(SMALL[algorithm] | {"steps": 32_000}))
     reached = []
     for kill in range(20):
-        command = [sys.executable, "-m", "rj_training.cli", "train", config, "--out", folder, "--resume"]
-        checkpoint = folder / "checkpoint.pt"
+        checkpoint, errors = folder / "checkpoint.pt", tmp_path / "errors.txt"
         written = checkpoint.stat().st_mtime_ns if kill else 0
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            while process.poll() is None and not (checkpoint.exists() and checkpoint.stat().st_mtime_ns > written):
-                time.sleep(0.01)
-            time.sleep(moments.uniform(0, 0.2))  # with a checkpoint each round, many kills come in mid-write
-            process.send_signal([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT][kill % 4])
-            assert "Traceback" not in process.communicate()[1] and process.returncode != 0
+        process = started_rj(["train", config, "--out", folder, "--resume"], errors)
+        while process.is_alive() and not (checkpoint.exists() and checkpoint.stat().st_mtime_ns > written):
+            time.sleep(0.01)
+        time.sleep(moments.uniform(0, 0.2))  # with a checkpoint each round, many kills come in mid-write
+        os.kill(process.pid, [signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT][kill % 4])
+        process.join()
+        assert "Traceback" not in errors.read_text() and process.exitcode != 0
         reached.append(torch.load(checkpoint)["steps"])
     assert reached == sorted(reached) and reached[0] < reached[-1] < 32_000
     train(config, folder, ["checkpoint_seconds=100"], resume=True)

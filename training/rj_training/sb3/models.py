@@ -61,7 +61,8 @@ def as_bot(model: BaseAlgorithm | PathLike, normaliser: NormaliserLike = None) -
 
 def follow(model: BaseAlgorithm) -> Bot:
     """A bot that plays with the model's weights as they change. `load_bot` makes these."""
-    Scoring(model.policy, statistics := normaliser_of(vars(model), None))  # refuses what cannot play
+    Scoring(model.policy, None)  # refuses what cannot play
+    statistics = normaliser_of(vars(model), None)
     return (_OwnChoice if _chooses_in_its_own_way(model, model.policy) else _Following)(model, statistics)
 
 

@@ -41,7 +41,7 @@ def normaliser_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | 
     if unknown and (rescales or normaliser is None):
         raise InputError(
             "This model was given a new environment, so it cannot show whether it was trained behind a normaliser. If "
-            f"it was not, call rj_training.sb3.as_bot(model, normaliser=False). If it was, pass that instead{beside}."
+            f"it was not, call rj_training.sb3.as_bot(model, normaliser=False). If it was, pass its statistics{beside}."
         )
     return None
 

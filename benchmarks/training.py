@@ -23,18 +23,19 @@ from rj_training.runs import config
 
 SEEDS = (1, 2, 3)
 STOCK, PQN, BRIEF = "MaskablePPO (quickstart)", "pqn", "pqn, a tenth of the time"
+SMALLER = "hidden=64,96 parallel_games=256 rollout_steps=4 batch_size=256"
 # A preset and its overrides, as `rj train` takes them, and the seeds to run. The steps make the times about equal.
 RUNS = {
     STOCK: ("quickstart", SEEDS),
-    BRIEF: ("pqn steps=1.25e5 hidden=64,96 parallel_games=256 rollout_steps=4 batch_size=256", SEEDS),
+    BRIEF: (f"pqn steps=1.2e5 {SMALLER} temperature=1 random_moves=0.1", SEEDS),
     PQN: ("pqn", SEEDS),
     "ppo with faces and Muon": ("quickstart network=faces optimiser=muon", SEEDS),
-    "dqn": ("dqn steps=3e5", SEEDS[:1]),
-    "td (uses the rules)": ("td steps=8e5", SEEDS[:1]),
+    "dqn": ("dqn steps=5e5", SEEDS[:1]),
+    "td (uses the rules)": ("td steps=7e5", SEEDS[:1]),
     "alphazero (uses the rules)": ("pqn algorithm=alphazero steps=3e5", SEEDS[:1]),
 }
 LONG = "pqn steps=1e7 hidden=96,128,128 parallel_games=1024 batch_size=1024"
-SHARES = np.geomspace(0.01, 1, 21)  # of a run's steps, at which it is scored
+SHARES = np.geomspace(0.01, 1, 17)  # of a run's steps, at which it is scored
 
 
 def rounds(command, seed):
@@ -57,7 +58,7 @@ def curve(command, seed, shares=SHARES):
     points = []
     for share, seconds, player in rounds(command, seed):
         if due := np.count_nonzero(shares <= share) - len(points):
-            match = play_match(load_bot(player), "expert", 4000 if share >= 1 else 300, seed=seed)
+            match = play_match(load_bot(player), "expert", 4000 if share >= 1 else 200, seed=seed)
             points += [(seconds, match.margin)] * due
     print(f"  {command} seed={seed}: {match.margin:+.2f} in {seconds:.1f} s", file=sys.stderr, flush=True)
     return np.array(points)

@@ -1,7 +1,7 @@
 # A strong agent in about a minute: Q(λ) by self-play, with the faces network and Muon.
 version: 1
 algorithm: pqn
-steps: 1_300_000
+steps: 1_100_000
 curves:
   points: 5
   games: 200

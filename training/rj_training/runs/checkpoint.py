@@ -27,7 +27,7 @@ def read_checkpoint(folder: PathLike) -> State:
     if not path.parent.is_dir():
         raise InputError(f"{folder} is not a folder. Name a run folder, which holds a {CHECKPOINT_FILE}.")
     if not path.is_file():
-        raise InputError(f"{folder} has no {CHECKPOINT_FILE}. `rj train` writes one, and a benchmark's runs keep none.")
+        raise InputError(f"{folder} has no {CHECKPOINT_FILE}. `rj train` writes one.")
     with path.open("rb") as file:
         try:
             checkpoint = torch.load(file, map_location="cpu", weights_only=True)

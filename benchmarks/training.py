@@ -31,7 +31,7 @@ RUNS = {
     PQN: ("pqn", SEEDS),
     "ppo with faces and Muon": ("quickstart network=faces optimiser=muon", SEEDS),
     "dqn": ("dqn steps=5e5", SEEDS[:1]),
-    "td (uses the rules)": ("td steps=7e5", SEEDS[:1]),
+    "td (uses the rules)": ("td steps=7e5 optimiser=adam", SEEDS[:1]),
     "alphazero (uses the rules)": ("pqn algorithm=alphazero steps=3e5", SEEDS[:1]),
 }
 LONG = "pqn steps=1e7 hidden=96,128,128 parallel_games=1024 batch_size=1024"

@@ -3,6 +3,7 @@ import pytest
 from torch import nn
 
 from rj_env import InputError, load_bot, play_match
+from rj_env.arena import measure_regret
 from rj_env.game import arrays
 from rj_env.networks.rows import ValueNetwork
 from rj_env.solver import move_values, solutions
@@ -82,6 +83,7 @@ def test_the_bare_policy_is_exported_and_the_search_refused(tmp_path):
 @pytest.mark.parametrize("reward", ["dense", "win"])
 def test_it_learns_and_search_adds_to_that(reward, tmp_path):
     bot = train({"algorithm": "alphazero", "dice": 5, "steps": 60_000, "reward": reward}, tmp_path, ALONE)
-    bare, searching = (play_match(each, "expert", 600, 5) for each in (bot, load_bot(bot, simulations=16)))
+    bots = bot, load_bot(bot, simulations=16)
+    bare, searching = (measure_regret(each, 600, 5, objective=bot.objective).regret for each in bots)
     assert play_match(bot, "greedy", 600, 5).win_rate > 0.65
-    assert searching.win_rate > bare.win_rate
+    assert searching < bare

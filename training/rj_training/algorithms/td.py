@@ -17,7 +17,7 @@ from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_env.networks.rows_games import self_play
 from rj_training.networks.rows import Network
 from rj_training.runs import Progress, State
-from rj_training.runs.learners import LearnerSettings, Optimiser
+from rj_training.runs.learners import LearnerSettings
 from rj_training.runs.settings import BatchSize, Positive, Real, Share, Whole, Widths
 
 
@@ -26,7 +26,6 @@ class Settings(LearnerSettings):
     uses_rules: ClassVar[bool] = True
     first_defaults: ClassVar[Mapping[str, Any]] = {**LearnerSettings.first_defaults, "reward": "dense"}
 
-    optimiser: Optimiser = "adam"
     hidden: Widths = Field(default=[192, 64, 32])  # the summed rows, then the dense layers
     round_steps: BatchSize = 16_384
     batch_size: BatchSize = 1024

@@ -4,7 +4,7 @@ import time
 
 from rj_env import play_match
 
-MATCHES = [("master", "expert", 120), ("club", "expert", 20_000)]
+MATCHES = [("master", "expert", 60)]
 
 if __name__ == "__main__":
     for bot, opponent, games in MATCHES:

@@ -13,6 +13,7 @@ import pytest
 import torch
 import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.summary.writer import event_file_writer
 
 from rj_env import InputError, load_bot, play_match
 from rj_training.algorithms import train
@@ -64,7 +65,9 @@ def test_a_run_folder_says_how_it_was_made(tmp_path):
 
 
 @pytest.mark.parametrize("algorithm", SMALL)
-def test_a_resumed_run_ends_exactly_as_an_unbroken_one(algorithm, tmp_path):
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(algorithm, tmp_path, monkeypatch):
+    # TensorBoard orders the files of one second by a counter, as text, so that 100 would come before 99.
+    monkeypatch.setattr(event_file_writer, "_global_uid", event_file_writer.AtomicCounter(1000))
     train(SMALL[algorithm], tmp_path / "whole")
     for step in (0, 128, 256):
         with pytest.raises(KeyboardInterrupt):

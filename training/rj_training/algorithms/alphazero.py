@@ -18,7 +18,6 @@ from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.game import arrays
 from rj_env.game.chance import derived_seed
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, Bytes
-from rj_env.networks.network import WINS_A_POINT
 from rj_training.networks.units import InPoints
 from rj_training.networks.weights import check_weights
 from rj_training.runs import Progress, State
@@ -49,16 +48,6 @@ class Settings(NetworkSettings):
     @property
     def objective(self) -> str:
         return "win" if self.reward == "win" else "margin"
-
-    @property
-    def point(self) -> float:
-        """What a point counts as in the search's values."""
-        return WINS_A_POINT if self.reward == "win" else 1
-
-    @property
-    def scale(self) -> float:
-        """From the search's values to the network's, which should be about 1."""
-        return 1 if self.reward == "win" else 1 / 20
 
     def memory_needs(self) -> dict[str, float]:
         drawn = self.parallel_games * self.rollout_steps * self.reuse

@@ -17,7 +17,6 @@ from rj_env.envs import TwoSeatBatch
 from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.game.chance import derived_seed
 from rj_env.game.rules import FIRST_ROLL
-from rj_env.networks.network import WINS_A_POINT
 from rj_training.networks.units import InPoints, q_values
 from rj_training.networks.weights import check_weights
 from rj_training.runs import Progress, State
@@ -91,8 +90,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = settings.new_network()
     optimiser = settings.prepared(network, state, momentum=0.85, betas=(0.9, 0.99))
     games, steps = TrainingGames(settings, state), state["steps"] if state else 0
-    scale = 1 if settings.reward == "win" else 1 / 20  # so that Q is about 1
-    point = scale * (WINS_A_POINT if settings.reward == "win" else 1)
+    scale, point = settings.scale, settings.scale * settings.point
     curves: dict[str, float] = {}
 
     def save() -> State:

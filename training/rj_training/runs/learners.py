@@ -12,6 +12,7 @@ from torch import nn
 from rj_env.bots.foreign import takes
 from rj_env.errors import InputError, quoted
 from rj_env.game import arrays, observation
+from rj_env.networks.network import WINS_A_POINT
 from rj_env.plugins import is_reference, resolve
 from rj_training.networks import copying
 from rj_training.networks.freezing import CONTRACT, outputs
@@ -56,6 +57,16 @@ class LearnerSettings(Settings):
     @classmethod
     def _blank_is_none(cls, folder: str | None) -> str | None:
         return None if folder is None or folder in ("", "null", "~") else folder
+
+    @property
+    def point(self) -> float:
+        """What a point counts as in a bot's values."""
+        return WINS_A_POINT if self.reward == "win" else 1
+
+    @property
+    def scale(self) -> float:
+        """From a bot's values to those of a network that is learning, which should be about 1."""
+        return 1 if self.reward == "win" else 1 / 20
 
     def memory_needs(self) -> dict[str, float]:
         weights = sum(a * b for a, b in itertools.pairwise([observation.SIZE, *self.hidden]))

@@ -99,6 +99,17 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def nonzero(_: Any, lanes: Any) -> Any:
+    """A word whose bit i says whether lane i is other than zero."""
+
+    def build(builder: Any, values: Any) -> Any:
+        flags = builder.fcmp_unordered("!=", values, _VECTOR([0] * LANES))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    return _operation(types.int64(lanes), build)
+
+
+@intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a × b + c, in one instruction where the processor has it."""
 

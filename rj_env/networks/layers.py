@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rj_env.compiled.jit import compiled
-from rj_env.compiled.machine import LANES, load, maximum, multiply_add, spread, store
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.compiled.machine import LANES, load, lowest_bit, maximum, multiply_add, nonzero, spread, store
 from rj_env.errors import InputError, quoted
 from rj_env.game.observation import Floats
 
@@ -115,3 +115,40 @@ def apply_layer(layer: Floats, source: Floats, target: Floats, count: int, input
                 store(target, at, maximum(least, low))
                 store(target, at + LANES, maximum(least, high))
                 at += outputs
+
+
+@inlined
+def _nonzeros(source: Floats, start: int, count: int) -> int:
+    """A word whose bit i says whether `source[start + i]` is other than zero, for up to 64 of `count` numbers."""
+    word = 0
+    for part in range(0, min(count, 64), LANES):
+        word |= nonzero(load(source, start + part)) << part
+    return word
+
+
+@compiled
+def apply_sparse_layer(layer: Floats, source: Floats, target: Floats, count: int, inputs: int, floor: float) -> None:
+    """`apply_layer`, with the same result, for inputs that are mostly zeros. `inputs` is a multiple of 16."""
+    outputs, least, block = len(layer) // (inputs + 1), spread(floor), (inputs + 1) * COLUMNS
+    for column in range(0, outputs, 2 * COLUMNS):
+        left, both = column * (inputs + 1), column + COLUMNS < outputs
+        right = left + block * both
+        for row in range(count):
+            a, b = load(layer, left + inputs * COLUMNS), load(layer, left + inputs * COLUMNS + LANES)
+            c, d = load(layer, right + inputs * COLUMNS), load(layer, right + inputs * COLUMNS + LANES)
+            for first in range(0, inputs, 64):
+                word = _nonzeros(source, row * inputs + first, inputs - first)
+                while word:
+                    k, word = first + lowest_bit(word), word & word - 1
+                    x = spread(source[np.uint64(row * inputs + k)])
+                    a = multiply_add(x, load(layer, left + k * COLUMNS), a)
+                    b = multiply_add(x, load(layer, left + k * COLUMNS + LANES), b)
+                    if both:
+                        c = multiply_add(x, load(layer, right + k * COLUMNS), c)
+                        d = multiply_add(x, load(layer, right + k * COLUMNS + LANES), d)
+            at = row * outputs + column
+            store(target, at, maximum(least, a))
+            store(target, at + LANES, maximum(least, b))
+            if both:
+                store(target, at + COLUMNS, maximum(least, c))
+                store(target, at + COLUMNS + LANES, maximum(least, d))

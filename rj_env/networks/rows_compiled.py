@@ -10,9 +10,7 @@ from rj_env.game import pairs, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MAX_DICE, MOVER, Bytes
-from rj_env.networks.layers import (
-    apply_layer,
-)
+from rj_env.networks.layers import apply_sparse_layer
 
 PAIRS = len(pairs.BANKED.all)
 FEW, MANY = 4, 8  # how many loose counts the two kinds of row tell apart
@@ -101,7 +99,8 @@ def _finish(net: Evaluator, count: int) -> None:
     source, target, start, width = net.front, net.back, 0, net.widths[0]
     for layer in range(1, len(net.widths)):
         stop = start + (width + 1) * net.widths[layer]
-        apply_layer(net.layers[start:stop], source, target, count, width, 0.0 if stop < len(net.layers) else -np.inf)
+        floor = 0.0 if stop < len(net.layers) else -np.inf
+        apply_sparse_layer(net.layers[start:stop], source, target, count, width, floor)
         source, target, start, width = target, source, stop, net.widths[layer]
     for slot in range(count):
         net.values[slot], net.slopes[slot] = source[slot * width], source[slot * width + 1]

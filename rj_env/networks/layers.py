@@ -14,6 +14,7 @@ from rj_env.game.observation import Floats
 Layer = tuple[Floats, Floats]  # weight [outputs, inputs] and bias [outputs], as torch keeps them
 
 ROWS, COLUMNS = 4, 2 * LANES  # the tile of outputs that stays in registers
+_WORD = 64  # bits
 MAX_WIDTH = 8192
 MAX_LAYERS = 32
 MAX_WEIGHT = 1e18  # one flipped bit can make a weight so large that every score overflows
@@ -119,25 +120,34 @@ def apply_layer(layer: Floats, source: Floats, target: Floats, count: int, input
 
 @inlined
 def _nonzeros(source: Floats, start: int, count: int) -> int:
-    """A word whose bit i says whether `source[start + i]` is other than zero, for up to 64 of `count` numbers."""
+    """A word whose bit i says whether `source[start + i]` is other than zero."""
     word = 0
-    for part in range(0, min(count, 64), LANES):
+    for part in range(0, count, LANES):
         word |= nonzero(load(source, start + part)) << part
     return word
 
 
 @compiled
 def apply_sparse_layer(layer: Floats, source: Floats, target: Floats, count: int, inputs: int, floor: float) -> None:
-    """`apply_layer`, with the same result, for inputs that are mostly zeros. `inputs` is a multiple of 16."""
-    outputs, least, block = len(layer) // (inputs + 1), spread(floor), (inputs + 1) * COLUMNS
+    """`apply_layer`, with the same result, for inputs that are mostly zeros. `inputs` is a multiple of 16.
+
+    All rows pass through the weights from 64 inputs to 64 outputs while those are in the fastest cache.
+    """
+    outputs = len(layer) // (inputs + 1)
     for column in range(0, outputs, 2 * COLUMNS):
-        left, both = column * (inputs + 1), column + COLUMNS < outputs
-        right = left + block * both
-        for row in range(count):
-            a, b = load(layer, left + inputs * COLUMNS), load(layer, left + inputs * COLUMNS + LANES)
-            c, d = load(layer, right + inputs * COLUMNS), load(layer, right + inputs * COLUMNS + LANES)
-            for first in range(0, inputs, 64):
-                word = _nonzeros(source, row * inputs + first, inputs - first)
+        both = column + COLUMNS < outputs  # the last 32 outputs may be alone
+        left, right, second = column * (inputs + 1), (column + both * COLUMNS) * (inputs + 1), both * COLUMNS
+        for first in range(0, inputs, _WORD):
+            least = spread(floor if first + _WORD >= inputs else -np.inf)
+            for row in range(count):
+                at = row * outputs + column
+                if first:
+                    a, b = load(target, at), load(target, at + LANES)
+                    c, d = load(target, at + second), load(target, at + second + LANES)
+                else:
+                    a, b = load(layer, left + inputs * COLUMNS), load(layer, left + inputs * COLUMNS + LANES)
+                    c, d = load(layer, right + inputs * COLUMNS), load(layer, right + inputs * COLUMNS + LANES)
+                word = _nonzeros(source, row * inputs + first, min(inputs - first, _WORD))
                 while word:
                     k, word = first + lowest_bit(word), word & word - 1
                     x = spread(source[np.uint64(row * inputs + k)])
@@ -146,9 +156,8 @@ def apply_sparse_layer(layer: Floats, source: Floats, target: Floats, count: int
                     if both:
                         c = multiply_add(x, load(layer, right + k * COLUMNS), c)
                         d = multiply_add(x, load(layer, right + k * COLUMNS + LANES), d)
-            at = row * outputs + column
-            store(target, at, maximum(least, a))
-            store(target, at + LANES, maximum(least, b))
-            if both:
-                store(target, at + COLUMNS, maximum(least, c))
-                store(target, at + COLUMNS + LANES, maximum(least, d))
+                store(target, at, maximum(least, a))
+                store(target, at + LANES, maximum(least, b))
+                if both:
+                    store(target, at + COLUMNS, maximum(least, c))
+                    store(target, at + COLUMNS + LANES, maximum(least, d))

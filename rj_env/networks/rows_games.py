@@ -1,5 +1,7 @@
 """The rows network's games against itself, in compiled code, as examples to learn from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rj_env.compiled.jit import compiled, inlined
@@ -9,7 +11,7 @@ from rj_env.game.arrays import Ints
 from rj_env.game.chance import Stream
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE, Bytes
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, Bytes
 from rj_env.networks.network import WINS_A_POINT
 from rj_env.networks.rows import ValueNetwork
 from rj_env.networks.rows_compiled import PICKS, Evaluator, look_ahead, pick_rows
@@ -24,6 +26,7 @@ def self_play(
     *,
     dice: DiceLike,
     other_sizes: float,
+    other_dice: Sequence[DiceLike],
     trace: float,
     random_moves: float,
     temperature: float,
@@ -34,7 +37,7 @@ def self_play(
 
     A target is the position's value one move ahead, plus `trace` times what the next position's target adds to the
     network's own estimate of it. That is TD(λ) with the luck of each roll taken out. The trace fades after an
-    exploring move, the faster the worse the move. A share `other_sizes` of games has 1 to 24 dice instead of `dice`.
+    exploring move, the faster the worse the move. A share `other_sizes` of games has any of `other_dice`.
     """
     picks, targets = np.empty((count, PICKS), np.int64), np.empty(count, np.float32)
     played, carried = np.empty((count, rules.SIZE), np.int8), np.empty(count, np.float32)
@@ -43,7 +46,8 @@ def self_play(
     for_win = network.objective == "win"
     point = WINS_A_POINT if for_win else 1.0
     exploring = float(other_sizes), float(random_moves), float(temperature), point
-    _play(network.evaluator(), stream, Dice.read(dice)[:], *exploring, *scratch, played, picks, targets, carried)
+    sizes = np.array([Dice.read(each) for each in (dice, *other_dice)], np.int64)
+    _play(network.evaluator(), stream, sizes, *exploring, *scratch, played, picks, targets, carried)
 
     margins = arrays.margins(played)
     _add_traces(targets, network.values(played) - (0 if for_win else margins.astype(np.float32)), carried * trace)
@@ -66,7 +70,7 @@ def _explore(values: Floats, stream: Stream, temperature: float) -> int:
 def _play(
     net: Evaluator,
     stream: Stream,
-    dice: tuple[int, int, int],
+    sizes: Ints,
     other_sizes: float,
     random_moves: float,
     temperature: float,
@@ -82,8 +86,9 @@ def _play(
     moves = 0
     for row in range(len(played)):
         if moves == 0:
-            white, black, spread = (1, 1, MAX_DICE - 1) if chance.uniform(stream) < other_sizes else dice
-            chance.deal(position, stream, white, black, spread)
+            draw = chance.uniform(stream)
+            size = sizes[1 + int(draw / other_sizes * (len(sizes) - 1)) if draw < other_sizes else 0]
+            chance.deal(position, stream, size[0], size[1], size[2])
         rules.copy(position, played[row])
         pick_rows(position, position[rules.MOVER], picks[row])
         look_ahead(net, position, values)

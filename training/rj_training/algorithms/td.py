@@ -5,10 +5,10 @@ one move by either side. Choosing that move evaluates every outcome of every leg
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 import torch
-from pydantic import Field
+from pydantic import Field, model_validator
 from torch import nn
 
 from rj_env.bots import ValueBot
@@ -17,14 +17,20 @@ from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_env.networks.rows_games import self_play
 from rj_training.networks.rows import Network
 from rj_training.runs import Progress, State
-from rj_training.runs.learners import LearnerSettings
-from rj_training.runs.settings import BatchSize, Positive, Real, Share, Whole, Widths
+from rj_training.runs.learners import LearnerSettings, NameOrNone
+from rj_training.runs.settings import BatchSize, Dice, Positive, Real, Several, Share, Whole, Widths
 
 
 class Settings(LearnerSettings):
     step_meaning: ClassVar[str] = "one move by either side, chosen by looking at every outcome of every legal move"
     uses_rules: ClassVar[bool] = True
-    first_defaults: ClassVar[Mapping[str, Any]] = {**LearnerSettings.first_defaults, "reward": "dense"}
+    bot_keys: ClassVar[tuple[str, ...]] = (*LearnerSettings.bot_keys, "grow_from")
+    first_defaults: ClassVar[Mapping[str, Any]] = {
+        **LearnerSettings.first_defaults,
+        "reward": "dense",
+        "other_dice": ["1..24"],
+        "grow_from": None,
+    }
 
     hidden: Widths = Field(default=[192, 64, 32])  # the summed rows, then the dense layers
     round_steps: BatchSize = 16_384
@@ -34,7 +40,15 @@ class Settings(LearnerSettings):
     trace: Share = 0.7  # λ
     random_moves: Share = 0.05
     temperature: Annotated[Real, Field(ge=0)] = 0.5  # in points; the other moves are drawn by softmax
-    other_sizes: Share = 0.0  # the share of games with 1 to 24 dice instead of `dice`
+    other_sizes: Share = 0.0  # the share of games with any of `other_dice` instead of `dice`
+    other_dice: Annotated[list[Dice], Field(min_length=1, max_length=32), Several] = Field(default=["1..24"])
+    grow_from: NameOrNone = None  # a bot whose values the network begins with
+
+    @model_validator(mode="after")
+    def _one_beginning(self) -> Self:
+        if self.grow_from and self.start_from:
+            raise ValueError("give grow_from or start_from, not both")
+        return self
 
     def memory_needs(self) -> dict[str, float]:
         return {"hidden": super().memory_needs()["hidden"] + ROW_COUNT * self.hidden[0] * 40}
@@ -42,8 +56,10 @@ class Settings(LearnerSettings):
 
 def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = Network(settings.hidden, for_win=settings.reward == "win")  # the other two rewards have the same values
+    for bot in settings.load_bots("grow_from"):
+        network.grow_from(bot)
     optimiser = settings.prepared(network, state, betas=(0.9, 0.99))
-    playing = settings.model_dump(include={"dice", "other_sizes", "trace", "random_moves", "temperature"})
+    playing = settings.model_dump(include={"dice", "other_sizes", "other_dice", "trace", "random_moves", "temperature"})
     steps = state["steps"] if state else 0
     curves: dict[str, float] = {}
     self_play(network.frozen(), 2, 0, **playing)  # compiles, before the clock starts

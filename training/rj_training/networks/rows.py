@@ -3,9 +3,12 @@
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import nn
 
+from rj_env.bots import Bot
+from rj_env.errors import InputError
 from rj_env.game.rules import FACES, MAX_DICE
 from rj_env.networks.rows import ValueNetwork
 from rj_env.networks.rows_compiled import FEW, MANY, MARGIN_UNIT, PAIRS
@@ -52,6 +55,38 @@ class Network(nn.Module):
         """The points to come or the value for the win, in `unit`s, [n]."""
         outputs = self.head(nn.functional.embedding_bag(picks, self.rows(), mode="sum"))
         return (outputs[:, 0] + outputs[:, 1] * margins / MARGIN_UNIT).tanh() if self.for_win else outputs.squeeze(1)
+
+    @torch.no_grad()
+    def grow_from(self, bot: Bot) -> None:
+        """Take on the values of a bot whose network of this kind fits inside this one.
+
+        The added units keep their random inputs, and nothing reads them yet. An added layer passes its inputs on.
+        """
+        old, linears = getattr(bot, "network", None), [each for each in self.head if isinstance(each, nn.Linear)]
+        if not isinstance(old, ValueNetwork):
+            raise InputError(f"grow_from must name a bot with td's network, such as expert-v1, not {bot.name}.")
+        if (old.objective == "win") != self.for_win:
+            raise InputError(f"grow_from={bot.name} plays for the {old.objective}. Set reward={old.objective}.")
+        *layers, (weight, bias) = old.layers
+        sizes = [each.shape[1] for each, _ in old.layers]
+        layers += [(np.eye(sizes[-1], dtype=np.float32), np.zeros(sizes[-1], np.float32))] * (len(linears) - len(sizes))
+        layers.append((weight / self.unit, bias / self.unit))
+        too_wide = (each.shape[1] > new.in_features for (each, _), new in zip(layers, linears, strict=True))
+        if len(layers) > len(linears) or any(too_wide):
+            raise InputError(
+                f"grow_from={bot.name} has hidden={','.join(map(str, sizes))}. "
+                f"Give at least those sizes, and at least {sizes[-1]} for each further layer."
+            )
+
+        for (weight, bias), new in zip(layers, linears, strict=True):
+            new.weight[: len(bias)] = 0
+            new.weight[: len(bias), : weight.shape[1]] = torch.from_numpy(weight)
+            new.bias[: len(bias)] = torch.from_numpy(bias)
+        for part in self.parameters(recurse=False):
+            part[..., : sizes[0]] = 0
+        own = [part.view(-1, part.shape[-1])[:, : sizes[0]] for part in (self.joint, self.loose, self.totals)]
+        for part, rows in zip(own, torch.from_numpy(old.rows).split(list(map(len, own))), strict=True):
+            part.copy_(rows)
 
     def frozen(self) -> ValueNetwork:
         *layers, (weight, bias) = dense_layers(self.head)

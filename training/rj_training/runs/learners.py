@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 import torch
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 from torch import nn
 
 from rj_env.bots.foreign import takes
@@ -27,6 +27,7 @@ _BYTES_A_WEIGHT = 4 * 8  # itself, its gradient, the optimiser's two, and the co
 
 Reward = Annotated[Literal["margin", "dense", "win"], AnyCase]
 Optimiser = Annotated[Literal["adam", "muon"], AnyCase]
+NameOrNone = Annotated[str | None, AfterValidator(lambda name: None if name in ("", "null", "~") else name)]
 
 
 class LearnerSettings(Settings):
@@ -35,7 +36,7 @@ class LearnerSettings(Settings):
     reward: Reward = "dense"
     hidden: Widths
     optimiser: Optimiser = "muon"
-    start_from: str | None = None
+    start_from: NameOrNone = None
 
     @classmethod
     def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
@@ -52,11 +53,6 @@ class LearnerSettings(Settings):
             key: str(values.get(key, cls.model_fields[key].default)).strip().lower() for key in keys
         }
         return merged(cls.dependent_defaults(chosen), values)
-
-    @field_validator("start_from")
-    @classmethod
-    def _blank_is_none(cls, folder: str | None) -> str | None:
-        return None if folder is None or folder in ("", "null", "~") else folder
 
     @property
     def point(self) -> float:

@@ -122,6 +122,12 @@ def test_an_sb3_model_and_its_zip_export_alike(tmp_path):
     [
         ("/home/someone/runs/ppo/", "ppo"),
         (r"C:\Users\someone\best.safetensors", "best"),
+        ("td/bot.safetensors", "td"),
+        (r"runs\td\bot.safetensors@sample", "td"),
+        ("./bot.safetensors", "bot"),
+        ("bot.safetensors", "bot"),
+        ("~/bot.safetensors", "bot"),
+        (str(Path.home() / "bot.safetensors"), "bot"),
         ("runs/ppo/@sample", "ppo"),
         ("runs/pqn@depth=1", "pqn"),
         ("..", "bot"),

@@ -4,10 +4,12 @@ import json
 import re
 import secrets
 import shutil
+import zlib
 from pathlib import Path
 from typing import Any
 
 from rj_env.bots import Bot, BotLike, PolicyBot, Team, ValueBot, load_bot
+from rj_env.bots.bot_file import FILE_NAME
 from rj_env.bots.ladder import FORESIGHT, QUICK_LADDER, expert_network
 from rj_env.bots.network_bot import NetworkBot, own_network
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
@@ -74,6 +76,7 @@ def site(bot: BotLike, dice: DiceLike = DEFAULT_DICE) -> dict[str, bytes]:
         "levels": levels if rung else [*levels, level],
         **{name.removesuffix(".bin"): name for name in (_VALUE, _POLICY) if name in files},
         "files": [*files, SETTINGS],
+        "crc32": {name: zlib.crc32(content) for name, content in networks.items()},
     }
     return files | {SETTINGS: json.dumps(settings, indent=2).encode()}
 
@@ -131,8 +134,10 @@ def _rung(bot: Bot) -> str | None:
 
 
 def _shown_name(bot: Bot) -> str:
-    """Only the last part of a path, so that the page says nothing about the machine that it came from."""
+    """Only one part of a path, so that the page says nothing about the machine that it came from."""
     parts = re.split(r"[/\\]", re.sub(r"@(sample|depth=1|exact=0)\b", "", bot.name).rstrip("/\\"))
+    if parts[-1] == FILE_NAME and len(parts) > 1 and parts[-2] not in ("~", Path.home().name):
+        parts.pop()  # every run's file has that name
     name = " ".join(parts[-1].removesuffix(".safetensors").removesuffix(".zip").split()).strip(".") or "bot"
     name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
     return f"{name} (trained)" if name.lower() in (*QUICK_LADDER, "you") else name

@@ -1,4 +1,4 @@
-"""The page in real Chromium. Needs Node, `npm install` in the repository, and Chromium or Chrome on PATH."""
+"""The page in real browsers. Needs Node, `npm install` in the repository, and Chromium and Firefox on PATH."""
 
 import contextlib
 import itertools
@@ -31,16 +31,24 @@ def served(files):
             server.shutdown()
 
 
-def run_visit(name, address):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert browser, "Put chromium on PATH."
-    command = ["node", Path(__file__).with_name("web_browser.mjs"), browser, address, name]
+def run_in(programs, script, *arguments):
+    browser = next(filter(None, map(shutil.which, programs)), None)
+    assert browser, f"Put {programs[0]} on PATH."
+    command = ["node", Path(__file__).with_name(script), browser, *arguments]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def run_visit(name, address):
+    return run_in(("chromium", "chromium-browser", "google-chrome"), "web_browser.mjs", address, name)
 
 
 def visit(name, bot="expert", dice=12):
     with served(site(bot, dice)) as address:
         return run_visit(name, address)
+
+
+def policy(name):
+    return PolicyBot([(np.random.default_rng(0).normal(size=(48, 112)), np.zeros(48))]).named(name)
 
 
 def actions_between(before, after):
@@ -72,24 +80,30 @@ def check_game(game, bot, you, rival):
 
 @pytest.mark.parametrize(
     ("way", "level", "you", "dice"),
-    [("mouse", "expert", 0, 12), ("touch", "club", 0, 24), ("keyboard", "expert", 1, 10)],
+    [("mouse", "expert", 0, 12), ("touch", "club", 0, 24), ("keys", "expert", 1, 10)],
 )
 def test_a_whole_game_follows_the_rules(way, level, you, dice):
-    last = check_game(visit(way), load_bot(level), you, level.title())[-1]
+    last = check_game(visit(f"games.{way}"), load_bot(level), you, level.title())[-1]
     assert "".join(last.columns[0] + last.columns[1]).count("w") + len(last.loose[0]) == dice
+
+
+def test_a_whole_game_in_firefox_with_dragging_and_dialogs_follows_the_rules():
+    with served(site("expert")) as address:
+        game = run_in(("firefox-esr", "firefox"), "web_firefox.mjs", address)
+    check_game(game, load_bot("club"), 1, "Club")
 
 
 def test_a_policy_plays_under_a_name_that_stays_text():
     name = "<img src=x onerror=f()> $& '\""
-    bot = PolicyBot([(np.random.default_rng(0).normal(size=(48, 112)), np.zeros(48))]).named(name)
-    game = visit("name", bot)
+    bot = policy(name)
+    game = visit("games.named", bot)
     assert game["name"] == name
     check_game(game, bot, 0, name)
 
 
 def test_a_transformer_plays_a_whole_game_offline_and_the_next_keeps_the_handicap():
     bot = load_bot(Transformer())
-    game = visit("again", bot, "5v7")
+    game = visit("games.again", bot, "5v7")
     last = check_game(game, bot, 0, "Transformer")[-1]
     for position in (last, Position.parse(game["next"])):
         letters = "".join(position.columns[0] + position.columns[1])
@@ -101,7 +115,7 @@ def test_a_transformer_plays_a_whole_game_offline_and_the_next_keeps_the_handica
 
 @pytest.mark.parametrize("bot", [lambda: "expert", rows_for_the_win], ids=["expert", "for the win"])
 def test_a_hint_gives_every_move_the_worth_that_expert_gives_it_at_any_level(bot):
-    hint = visit("hints", bot())
+    hint = visit("play.hints", bot())
     position = Position.parse(hint["position"])
     scores = load_bot("expert").analyse(position)
     shown = {
@@ -115,14 +129,29 @@ def test_a_hint_gives_every_move_the_worth_that_expert_gives_it_at_any_level(bot
     assert best in actions_between(position, Position.parse(hint["played"]))
 
 
-@pytest.mark.parametrize("name", ["undo", "animated", "links", "accessibility"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"play.{name}" for name in ("undo", "animated", "accessibility", "explanations", "refusals")),
+        *(f"ending.{name}" for name in ("repeats", "oneDialog", "focus")),
+        *(f"address.{name}" for name in ("sharing", "flaws", "reload")),
+        *(f"windows.{name}" for name in ("sizes", "notice", "scrolling")),
+    ],
+)
 def test_a_visit_passes_its_own_checks(name):
     visit(name)
 
 
-def test_a_page_that_cannot_start_says_why(tmp_path):
-    files = site("expert")
-    with served(files | {"value.bin": files["value.bin"][:100_000]}) as address:
-        assert "cut short" in run_visit("failure", address)
+@pytest.mark.parametrize("fault", ["damaged", "stalled"])
+def test_a_file_that_fails_is_named_and_the_other_levels_still_play(fault):
+    visit(f"files.{fault}", policy("Mine"))
+
+
+def test_a_bot_whose_sums_overflow_leaves_the_player_a_way_on():
+    huge = (np.full((2, 112), 3e38), np.full(2, 3e38))
+    visit("play.stuck", PolicyBot([huge, (np.tile([1.0, -1.0], (48, 1)), np.zeros(48))]))
+
+
+def test_a_page_that_is_opened_as_a_file_says_how_to_serve_it(tmp_path):
     export_web("expert", tmp_path)
-    assert "http.server" in run_visit("failure", (tmp_path / "index.html").as_uri())
+    assert "http.server" in run_visit("files.unserved", (tmp_path / "index.html").as_uri())

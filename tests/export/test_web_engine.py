@@ -171,6 +171,30 @@ def test_an_exported_graph_plays_as_the_original(kind, ask, positions):
     assert_plays_alike(bot, live, ask("exported", live, bot))
 
 
+def load_in_node(folder):
+    command = ["node", Path(__file__).with_name("web_engine.mjs"), folder, "opening"]
+    return subprocess.run(command, input="[]", capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("name", ["value.bin", "bot.bin", "bot.json"])
+def test_one_changed_bit_in_any_file_of_a_network_is_refused_by_name(name, tmp_path):
+    export_web(torch.nn.Linear(112, 48), tmp_path)
+    content = bytearray((tmp_path / name).read_bytes())
+    content[content.rindex(b"2")] ^= 1  # which leaves JSON valid
+    (tmp_path / name).write_bytes(content)
+    assert f"{name} is cut short, damaged" in load_in_node(tmp_path).stderr
+
+
+def test_settings_without_checksums_load_and_those_of_a_newer_version_do_not(tmp_path):
+    export_web("club", tmp_path)
+    settings = json.loads((tmp_path / "settings.json").read_text())
+    del settings["crc32"]
+    (tmp_path / "settings.json").write_text(json.dumps(settings))
+    assert load_in_node(tmp_path).returncode == 0
+    (tmp_path / "settings.json").write_text(json.dumps(settings | {"format_version": 3}))
+    assert "another version" in load_in_node(tmp_path).stderr
+
+
 @pytest.mark.parametrize(
     ("dice", "dealt"), [(5, {(5, 5)}), ("10v12", {(10, 12)}), ("22..24", {(22, 22), (23, 23), (24, 24)})]
 )

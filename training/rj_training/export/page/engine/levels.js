@@ -2,12 +2,18 @@
 
 import { readBotFile } from "./bot-file.js";
 import { greedyBot, policyBot, randomBot, valueBot } from "./bots.js";
+import { loadFile } from "./files.js";
+import { WHITE, opening } from "./rules.js";
 import { readSteps } from "./steps.js";
 
 /**
  * @import { Bot } from "./bots.js"
+ * @import { Read } from "./files.js"
  * @import { Network } from "./networks.js"
  * @import { Dice } from "./rules.js"
+ *
+ * @typedef {{file: string, steps?: string, objective?: string}} Source of a network
+ * @typedef {{id: string, name: string, kind: string, foresight?: number, sample?: boolean, network?: Source}} Entry
  *
  * @typedef {object} Level
  * @property {string} id "random", "greedy", "novice", "club", "expert", or "bot" for one of your own
@@ -23,47 +29,64 @@ import { readSteps } from "./steps.js";
 
 const FORMAT_VERSIONS = [1, 2];
 
-/** @param {URL} url */
-async function download(url) {
-  const response = await fetch(url, { cache: "no-cache" }); // a new export keeps the old file names
-  if (!response.ok) throw new Error(`Cannot load ${url}: status ${response.status}.`);
-  return response.arrayBuffer();
+/** @param {Uint8Array} bytes */
+const json = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
+
+/** @param {Uint8Array} bytes */
+function readSettings(bytes) {
+  const settings = json(bytes);
+  if (!FORMAT_VERSIONS.includes(settings.format_version)) return null;
+  opening(settings.dice, WHITE); // throws unless they are dice
+  if (settings.levels.some((/** @type {Entry} */ { id }) => id === settings.level)) return settings;
+  throw new Error(`The settings start with the level "${settings.level}", but do not list it.`);
 }
 
 /**
- * @param {(url: URL) => Promise<ArrayBuffer | Uint8Array>} [read] in Node, pass `readFile` from "node:fs/promises"
+ * Read the settings, and begin to load every bot. Each comes, or fails, with the files that it needs.
+ * @param {Read} [read]
+ * @returns {Promise<{levels: {id: string, name: string, bot: Promise<Bot>}[], first: number, adviser: Promise<Bot>,
+ *   dice: Dice}>} `first` is the index of the level that was exported
+ */
+export async function openExport(read) {
+  const settings = await loadFile("settings.json", readSettings, read);
+  if (!settings) throw new Error("settings.json is of another version of the page.");
+
+  /** @template Content @param {string} name @param {(bytes: Uint8Array) => Content} decode */
+  const load = (name, decode) => loadFile(name, decode, read, settings.crc32?.[name]);
+  /** @param {Source} source @returns {Promise<Network>} */
+  async function network({ file, steps, objective }) {
+    if (!steps) return load(file, readBotFile);
+    const listing = await load(steps, json);
+    return { metadata: { objective }, run: await load(file, (bytes) => readSteps(listing, bytes)) };
+  }
+  const value = network({ file: settings.value });
+
+  /** @param {Entry} entry */
+  async function bot({ kind, foresight, sample, network: own }) {
+    if (kind === "random") return randomBot;
+    if (kind === "greedy") return greedyBot;
+    if (kind === "value") return valueBot(await (own ? network(own) : value), foresight);
+    if (kind === "policy") return policyBot(await network(own ?? { file: settings.policy }), sample);
+    throw new Error(`settings.json lists a level of the unknown kind "${kind}".`);
+  }
+  /** @type {Entry[]} */
+  const entries = settings.levels;
+  return {
+    levels: entries.map((entry) => ({ id: entry.id, name: entry.name, bot: bot(entry) })),
+    first: entries.findIndex(({ id }) => id === settings.level),
+    adviser: value.then(valueBot),
+    dice: settings.dice,
+  };
+}
+
+/**
+ * Every bot, or the first failure.
+ * @param {Read} [read] in Node, pass `readFile` from "node:fs/promises"
  * @returns {Promise<Export>}
  */
-export async function loadExport(read = download) {
-  /** @param {string} name */
-  const content = (name) => read(new URL(`../${name}`, import.meta.url));
-  /** @param {string} name */
-  const json = async (name) => JSON.parse(new TextDecoder().decode(await content(name)));
-  const settings = await json("settings.json");
-  if (!FORMAT_VERSIONS.includes(settings.format_version)) {
-    throw new Error("The settings are of another version of the page.");
-  }
-
-  /** @param {{file: string, steps?: string, objective?: string}} source @returns {Promise<Network>} */
-  async function network({ file, steps, objective }) {
-    if (!steps) return readBotFile(await content(file));
-    return { metadata: { objective }, run: readSteps(...(await Promise.all([json(steps), content(file)]))) };
-  }
-  const [value, policy] = await Promise.all([settings.value, settings.policy].map((file) => file && network({ file })));
-  /** @type {Record<string, (level: {foresight?: number, sample?: boolean}, own?: Network) => Bot>} */
-  const kinds = {
-    random: () => randomBot,
-    greedy: () => greedyBot,
-    value: ({ foresight }, own = value) => valueBot(own, foresight),
-    policy: ({ sample }, own = policy) => policyBot(own, sample),
-  };
-  /** @type {Level[]} */
-  const levels = [];
-  for (const level of settings.levels) {
-    const own = level.network && (await network(level.network));
-    levels.push({ id: level.id, name: level.name, bot: kinds[level.kind](level, own) });
-  }
-  const level = levels.find(({ id }) => id === settings.level);
-  if (!level) throw new Error(`The settings start with the level "${settings.level}", but do not list it.`);
-  return { levels, level, adviser: valueBot(value), dice: settings.dice };
+export async function loadExport(read) {
+  const opened = await openExport(read);
+  const [adviser, ...bots] = await Promise.all([opened.adviser, ...opened.levels.map(({ bot }) => bot)]);
+  const levels = opened.levels.map((level, index) => ({ ...level, bot: bots[index] }));
+  return { levels, level: levels[opened.first], adviser, dice: opened.dice };
 }

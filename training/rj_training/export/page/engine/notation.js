@@ -9,7 +9,7 @@ const MAX_LENGTH = 1000;
 const EXAMPLE = "wb,-,-,w,-,-/-,b,-,-,-,- 1125/346 w";
 
 /** @param {string} text */
-function quoted(text) {
+export function quoted(text) {
   return JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 }
 

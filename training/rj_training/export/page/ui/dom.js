@@ -5,6 +5,11 @@ export function find(selector, within = document) {
   return /** @type {HTMLElement} */ (within.querySelector(selector));
 }
 
+/** @param {string} selector @param {ParentNode} [within] */
+export function all(selector, within = document) {
+  return /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {string} className @param {(Node | string)[]} children
@@ -19,4 +24,9 @@ export function make(tag, className, ...children) {
 /** Unlike `disabled`, this lets a button keep the focus. @param {HTMLElement} button @param {boolean} usable */
 export function allow(button, usable) {
   button.setAttribute("aria-disabled", String(!usable));
+}
+
+/** Whether it takes up room on the page, in the window or not. @param {Element} element */
+export function isShown(element) {
+  return element.getClientRects().length > 0;
 }

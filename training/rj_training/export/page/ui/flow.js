@@ -1,18 +1,21 @@
 /** The course of play: whose turn it is, what is shown when, and what the person's commands do. */
 
 import { COLOURS, isOver, moveOf, owned } from "../engine/rules.js";
-import { closeEnding, openEnding } from "./dialogs.js";
+import { closeDialog, dialogClosed, openEnding } from "./dialogs.js";
+import { focusNext, focusOn, focusTurn, rescueFocus, revealTable } from "./focus.js";
 import { Game } from "./game.js";
-import { focusChoice, focusTray } from "./keyboard.js";
-import { writeLink } from "./link.js";
-import { pause } from "./motion.js";
-import { prompt, report, showPanels, speak } from "./panels.js";
+import { remember } from "./memory.js";
+import { hold, pause } from "./motion.js";
+import { notify } from "./notice.js";
+import { offerAgain, showButtons, showLists } from "./panels.js";
+import { whyNotNow, whyNotThere } from "./refusals.js";
+import { prompt, refuse, report, showStatus, speak } from "./status.js";
 import { Table } from "./table.js";
 import { standing, throwTold, told } from "./words.js";
 
 /**
- * @import { Bot } from "../engine/bots.js"
  * @import { Loose } from "./game.js"
+ * @import { Roster } from "./roster.js"
  * @typedef {Generator<Promise<unknown>, void>} Script yields whatever it has to wait for
  */
 
@@ -21,19 +24,19 @@ export class Flow {
   #script;
   #waiting = false; // for the person's move
   #table;
-  #adviser;
+  #roster;
 
-  /** @param {Game} game @param {Bot} adviser */
-  constructor(game, adviser) {
+  /** @param {Game} game @param {Roster} roster */
+  constructor(game, roster) {
     this.game = game;
-    this.#adviser = adviser;
+    this.#roster = roster;
     this.#table = this.#lay();
     this.#run(this.#opening());
   }
 
   /** @param {Game} game */
   begin(game) {
-    closeEnding();
+    closeDialog();
     this.game = game;
     this.#table = this.#lay();
     this.#run(this.#opening());
@@ -47,7 +50,7 @@ export class Flow {
 
   /** Take a die in hand, or put it back. @param {Loose | null} die */
   pick(die) {
-    if (!this.#waiting) return;
+    if (!this.#mayMove()) return;
     this.game.picked = die && { colour: die.colour, pips: die.pips };
     this.#show();
     if (die) this.#offerChoice();
@@ -55,10 +58,11 @@ export class Flow {
 
   /** Pick a die with this number, the person's own first and the other colour next time. @param {number} pips */
   pickNumber(pips) {
+    if (!this.#mayMove()) return;
     const { position, picked, you } = this.game;
     const first = picked?.pips === pips ? picked.colour ^ 1 : you;
     const colour = [first, first ^ 1].find((each) => position.loose[each][pips - 1] > 0);
-    if (colour === undefined) speak(`No ${pips} is loose.`);
+    if (colour === undefined) refuse(`No ${pips} is loose.`);
     else this.pick({ colour, pips });
   }
 
@@ -66,39 +70,63 @@ export class Flow {
     const { picked } = this.game;
     if (!this.#waiting || !picked) return;
     this.pick(null);
-    this.#table.sides[picked.colour].current?.button.focus();
+    focusOn(this.#table.sides[picked.colour].piece(picked.pips).button);
   }
 
   /** @param {number} action */
   play(action) {
-    if (this.#waiting) this.#run(this.#turns(action));
+    if (!this.#mayMove()) return;
+    revealTable();
+    this.#run(this.#turns(action));
+  }
+
+  /** Put the die in hand on a square. @param {number} colour @param {number} pips */
+  put(colour, pips) {
+    if (!this.#mayMove()) return;
+    const action = this.game.actionOn(colour, pips);
+    if (action === undefined) refuse(whyNotThere(this.game, colour, pips));
+    else this.play(action);
   }
 
   roll() {
+    if (!this.#mayMove()) return;
     const roll = this.game.options.at(-1);
     if (roll) this.play(roll.action);
+    else refuse("Pick a loose die first, then roll it.");
   }
 
   hint() {
-    if (!this.#waiting) return;
+    if (!this.#mayMove()) return;
+    const { bot, failure } = this.#roster.adviser;
+    if (failure) notify("files", this.#roster.trouble);
+    if (!bot) return refuse(failure ? "The hints did not load." : "The hints are still loading.");
     if (this.game.worths) this.game.worths = null;
-    else this.game.advise(this.#adviser);
+    else this.game.advise(bot);
     this.#show();
     if (this.game.worths) this.#offerChoice();
   }
 
   undo() {
-    if (!this.game.canUndo) return;
+    if (!this.game.canUndo) return refuse("You have no move to take back.");
+    closeDialog();
     this.game.undo();
+    remember(this.game);
     this.#table.unmark();
     report("You took back your move.", standing(this.game));
     this.#run(this.#turns());
+  }
+
+  /** If not, it says why. */
+  #mayMove() {
+    if (!this.#waiting) refuse(whyNotNow(this.game));
+    return this.#waiting;
   }
 
   /** A new script stops the one before it, so that undo and a new game work at any moment. @param {Script} script */
   async #run(script) {
     this.#script = script;
     this.#waiting = false;
+    offerAgain(false);
     for (const step of script) {
       await step;
       if (this.#script !== script) return;
@@ -108,6 +136,7 @@ export class Flow {
   /** @returns {Script} */
   *#opening() {
     const { game } = this;
+    remember(game);
     this.#show();
     if (game.throws.length) {
       report("Throwing for the start.");
@@ -118,7 +147,7 @@ export class Flow {
       }
       yield this.#table.throwAll();
     } else {
-      report("This position came from a link.", standing(game));
+      report(game.resumed ? "Your game goes on." : "This position came from a link.", standing(game));
     }
     yield* this.#turns();
   }
@@ -128,7 +157,8 @@ export class Flow {
     const { game } = this;
     if (yours !== undefined) yield* this.#move(yours);
     if (!isOver(game.position) && !game.isYourTurn) {
-      const action = game.level.bot.choose(game.position);
+      const action = game.answer();
+      if (action === undefined) return refuse(`${game.level.name} is stuck. Undo, or start a new game.`);
       yield pause(250);
       game.picked = moveOf(game.position.mover, action);
       this.#show();
@@ -138,32 +168,43 @@ export class Flow {
     this.#waiting = game.isYourTurn;
     this.#show();
     speak(prompt(game, this.#waiting));
-    if (this.#waiting) return focusTray(this.#table.sides[game.you].tray);
-    yield pause(800);
-    openEnding(game, () => this.again());
+    if (this.#waiting) focusTurn();
+    else yield* this.#ending();
+  }
+
+  /** @returns {Script} */
+  *#ending() {
+    yield hold(800); // or a second tap, meant for the last move, would land on "Play again"
+    yield dialogClosed();
+    offerAgain(true);
+    focusNext(); // where the dialog hands it back
+    openEnding(this.game, { again: () => this.again(), undo: () => this.undo() });
   }
 
   /** @param {number} action @returns {Script} */
   *#move(action) {
     const turn = this.game.play(action);
+    remember(this.game);
+    showButtons(this.game, false);
     yield this.#table.move(turn);
     report(`${told(this.game, turn)}.`, turn.rolled ? "" : standing(this.game));
     this.#show();
   }
 
   #lay() {
-    return new Table(this.game, (die) => this.pick(die), (action) => this.play(action));
+    return new Table(this.game, (die) => this.pick(die), (colour, pips) => this.put(colour, pips));
   }
 
   #offerChoice() {
-    focusChoice();
+    focusNext();
     speak(prompt(this.game, true));
   }
 
   #show() {
     this.#table.show(this.#waiting);
-    showPanels(this.game, this.#waiting, (action) => this.play(action));
-    const link = writeLink(this.game);
-    if (location.hash !== link) history.replaceState(null, "", link); // so a reload keeps the position
+    showButtons(this.game, this.#waiting);
+    showLists(this.game, (action) => this.play(action));
+    showStatus(this.game, this.#waiting);
+    rescueFocus();
   }
 }

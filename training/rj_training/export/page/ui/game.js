@@ -18,6 +18,8 @@ export class Game {
   throws = [];
   /** What was asked for, unless the game came from a link. @type {Dice | undefined} */
   dice;
+  /** Whether it was begun before the page was loaded. */
+  resumed = false;
   /** @type {Loose | null} */
   picked = null;
   /** While a hint shows: each action's expected final margin, best first. @type {Map<number, number> | null} */
@@ -25,7 +27,7 @@ export class Game {
 
   /** @param {Position} position @param {number} you the person's colour @param {Level} level */
   constructor(position, you, level) {
-    this.position = position;
+    this.start = this.position = position;
     this.you = you;
     this.level = level;
   }
@@ -59,12 +61,26 @@ export class Game {
       .filter(({ colour, pips }) => colour === this.picked?.colour && pips === this.picked.pips);
   }
 
-  /** @param {number} action */
-  play(action) {
-    const turn = { before: this.position, action, rolled: kindOf(action) === ROLL ? throwDie() : 0 };
+  /** The action that puts the die in hand on a square, if legal. @param {number} colour @param {number} pips */
+  actionOn(colour, pips) {
+    return this.options.find((option) => option.square === colour && option.pips === pips)?.action;
+  }
+
+  /** @param {number} action @param {number} [rolled] */
+  play(action, rolled = kindOf(action) === ROLL ? throwDie() : 0) {
+    const turn = { before: this.position, action, rolled };
     this.#reach(play(turn.before, action, turn.rolled));
     this.turns.push(turn);
     return turn;
+  }
+
+  /** The bot's action, unless its network gives no number in this position. */
+  answer() {
+    try {
+      return this.level.bot.choose(this.position);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+    }
   }
 
   /** Take back the person's last move, and the bot's answer to it. */

@@ -1,32 +1,12 @@
-/** Play without a pointer: where the focus goes, the arrows, and the single keys. */
+/** Play without a pointer: the arrows, and the single keys. */
 
-import { find } from "./dom.js";
+import { all, find } from "./dom.js";
+import { CHOICES, focusNext, focusOn, revealTable } from "./focus.js";
 
 /** @import { Flow } from "./flow.js" */
 
 /** @type {Record<string, number>} */
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
-const CHOICES = '.square.open, #roll[aria-disabled="false"]';
-
-/** @param {string} selector @param {ParentNode} [within] */
-const all = (selector, within = document) => /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
-
-/** Go to what can be done with the die in hand: the hint's move if that is among them. */
-export function focusChoice() {
-  const choices = all(CHOICES);
-  (choices.find((choice) => choice.classList.contains("best")) ?? choices[0]).focus({ preventScroll: true });
-}
-
-/**
- * Go back to the dice when the turn comes round, unless the visitor has only just arrived or is busy elsewhere.
- * @param {HTMLElement} tray
- */
-export function focusTray(tray) {
-  if (navigator.userActivation?.hasBeenActive === false) return;
-  if (document.activeElement?.matches("body, #table *, #roll, #again, #open-setup")) {
-    find('[tabindex="0"]', tray).focus({ preventScroll: true });
-  }
-}
 
 /** @param {string} key @param {HTMLElement} from @returns {HTMLElement | undefined} */
 function neighbour(key, from) {
@@ -40,16 +20,21 @@ function neighbour(key, from) {
 
 /** @param {Flow} flow */
 export function listenToKeys(flow) {
-  /** @type {Record<string, () => void>} */
+  /** @type {Partial<Record<string, () => void>>} */
   const commands = { r: () => flow.roll(), h: () => flow.hint(), u: () => flow.undo(), escape: () => flow.putBack() };
   for (const digit of "123456") commands[digit] = () => flow.pickNumber(Number(digit));
 
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || find("dialog[open]")) return;
-    const next = event.key in STEPS ? neighbour(event.key, /** @type {HTMLElement} */ (event.target)) : undefined;
-    const command = next ? () => next.focus() : commands[event.key.toLowerCase()];
+    const key = event.key.toLowerCase();
+    const blocking = key === "u" ? "dialog[open]:not(#ending)" : "dialog[open]";
+    if (event.ctrlKey || event.metaKey || event.altKey || find(blocking)) return;
+    const target = /** @type {HTMLElement} */ (event.target);
+    const next = event.key in STEPS ? neighbour(event.key, target) : undefined;
+    const command = next ? () => focusOn(next) : commands[key];
+    if (command || (["enter", " "].includes(key) && target.closest("#play"))) revealTable();
     if (!command) return;
     event.preventDefault();
     command();
+    if (document.activeElement?.closest("aside")) focusNext(); // which may now lie below the window
   });
 }

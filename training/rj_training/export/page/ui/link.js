@@ -1,25 +1,56 @@
 /** A game in the address: `#position=…&you=white&level=club`. The part after # never reaches the host. */
 
-import { NAMES, parse, write } from "../engine/notation.js";
-import { LETTERS } from "../engine/rules.js";
+import { NAMES, parse, quoted, write } from "../engine/notation.js";
+import { LETTERS, WHITE } from "../engine/rules.js";
 
-/** @import { Game } from "./game.js" */
+/**
+ * @import { Position } from "../engine/rules.js"
+ * @import { Game } from "./game.js"
+ * @import { Expected, Roster } from "./roster.js"
+ *
+ * @typedef {object} Link
+ * @property {Position} [position] unless it holds none that can be read
+ * @property {number} you
+ * @property {Expected} level
+ * @property {string} flaw what was wrong with it, in a player's words; empty if nothing
+ */
+
+const FIELDS = ["position", "you", "level"];
 
 /** Underscores stand for spaces and commas are kept, so that the link stays readable. @param {Game} game */
 export function writeLink({ position, you, level }) {
   return `#position=${write(position).replaceAll(" ", "_")}&you=${NAMES[you].toLowerCase()}&level=${level.id}`;
 }
 
+/** @param {string} text */
+function positionIn(text) {
+  try {
+    return parse(text.replaceAll("_", " "));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+}
+
 /**
- * Without `you`, the visitor takes the side to move.
- * @param {string} hash
- * @throws {SyntaxError} naming what is wrong
+ * As much as can be read. Without `you`, the visitor takes the side to move.
+ * @param {string} hash @param {Roster} roster @returns {Link}
  */
-export function readLink(hash) {
-  const fields = new URLSearchParams(hash.slice(1));
-  const [text, colour, level] = ["position", "you", "level"].map((name) => fields.get(name)?.trim().toLowerCase());
-  if (!text) throw new SyntaxError("It holds no position.");
-  const position = parse(text.replaceAll("_", " "));
-  if (colour && !/^(w|b|white|black)$/.test(colour)) throw new SyntaxError("Your colour must be white or black.");
-  return { position, you: colour ? LETTERS.indexOf(colour[0]) : position.mover, level };
+export function readLink(hash, roster) {
+  const mended = hash.replace(/&(amp(;|%3b))+/gi, "&"); // as a link comes out of a page's source, or some mail
+  const fields = new URLSearchParams(mended.slice(1));
+  const [text, colour, id] = FIELDS.map((name) => fields.get(name)?.trim().toLowerCase() ?? "");
+  const position = positionIn(text);
+  const level = roster.levels.find((each) => each.id === id);
+  const named = LETTERS.indexOf(colour[0]);
+
+  function flaw() {
+    if (!hash) return "";
+    if (!position) return "That link is cut short or mistyped, so here is a new game.";
+    if (id && !level) return `That link's level, ${quoted(id)}, is not available here.`;
+    if (colour && !/^(w|b|white|black)$/.test(colour)) return `That link's colour, ${quoted(colour)}, is not clear.`;
+    const hasScraps = mended.split("&").length > [text, colour, id].filter(Boolean).length;
+    if (hasScraps && !(colour && id)) return "Part of that link is cut off or mistyped.";
+    return mended === hash ? "" : "That link was garbled on its way here, and has been mended.";
+  }
+  return { position, you: named < 0 ? (position?.mover ?? WHITE) : named, level: level ?? roster.level, flaw: flaw() };
 }

@@ -1,58 +1,76 @@
 /** Loads the bots, opens the game that the address asks for, and connects the controls. */
 
-import { loadExport } from "../engine/levels.js";
-import { WHITE } from "../engine/rules.js";
+import { NAMES } from "../engine/notation.js";
 import { openRules, openSetup, openShare } from "./dialogs.js";
 import { find } from "./dom.js";
 import { listenToDrags } from "./dragging.js";
 import { Flow } from "./flow.js";
+import { focusHints, rescueFocus } from "./focus.js";
 import { Game } from "./game.js";
 import { listenToKeys } from "./keyboard.js";
 import { readLink } from "./link.js";
+import { waitForLevel } from "./loading.js";
+import { recall } from "./memory.js";
+import { closeNotice, notify } from "./notice.js";
+import { ignoreRepeats } from "./repeats.js";
+import { Roster, isReady } from "./roster.js";
 
-/** @import { Export } from "../engine/levels.js" */
+/**
+ * @import { Level } from "../engine/levels.js"
+ * @import { Link } from "./link.js"
+ */
 
-/** @param {string} text */
-function notify(text) {
-  Object.assign(find("#notice"), { hidden: !text, textContent: text });
+/** The game in the address, or else a new one. @param {Link} link @param {Level} level @param {Roster} roster */
+function linkedGame(link, level, { dice }) {
+  const { position, you, flaw } = link;
+  notify("link", flaw && `${flaw} You play ${NAMES[you]} against ${level.name}.`);
+  return recall(link, level) ?? (position ? new Game(position, you, level) : Game.thrown(dice, you, level));
 }
 
-/** The game in the address, or else a new one. @param {Export} exported */
-function linkedGame({ levels, level, dice }) {
-  notify("");
-  try {
-    if (location.hash) {
-      const link = readLink(location.hash);
-      return new Game(link.position, link.you, levels.find(({ id }) => id === link.level) ?? level);
-    }
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-    notify(`That link does not work, so here is a new game. ${error.message}`);
-  }
-  return Game.thrown(dice, WHITE, level);
-}
-
-export async function start() {
-  const exported = await loadExport();
-  find("#loading").hidden = true;
-  find("#game").hidden = find("#menu").hidden = false;
-  const flow = new Flow(linkedGame(exported), exported.adviser);
-
+/** @param {Flow} flow @param {Roster} roster */
+function connect(flow, roster) {
   const clicks = {
     "#roll": () => flow.roll(),
     "#again": () => flow.again(),
     "#hint": () => flow.hint(),
     "#undo": () => flow.undo(),
+    "#to-hints": focusHints,
     "#open-rules": openRules,
     "#open-share": () => openShare(flow.game),
     "#open-setup": () => {
-      notify("");
-      openSetup(flow.game, exported.levels, (...choices) => flow.begin(Game.thrown(...choices)));
+      closeNotice();
+      openSetup(flow.game, roster, (...choices) => flow.begin(Game.thrown(...choices)));
     },
-    "#notice": () => notify(""),
+    "#close-notice": closeNotice,
   };
   for (const [selector, act] of Object.entries(clicks)) find(selector).addEventListener("click", act);
-  addEventListener("hashchange", () => flow.begin(linkedGame(exported)));
+  for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", rescueFocus);
   listenToKeys(flow);
   listenToDrags();
+
+  window.onhashchange = () => {
+    const link = readLink(location.hash, roster);
+    if (isReady(link.level)) flow.begin(linkedGame(link, link.level, roster));
+    else location.reload(); // which waits for that level, or says why it does not come
+  };
+}
+
+/** Give notice of each failed file once. @param {Roster} roster @param {string} told what the visitor has seen */
+function watchFiles(roster, told) {
+  function tell() {
+    if (roster.trouble !== told) notify("files", (told = roster.trouble));
+  }
+  roster.addEventListener("change", tell);
+  tell();
+}
+
+export async function start() {
+  ignoreRepeats();
+  window.onhashchange = () => location.reload(); // until there is a game
+  const roster = new Roster();
+  await roster.open();
+  const link = readLink(location.hash, roster);
+  const level = await waitForLevel(roster, link.level);
+  connect(new Flow(linkedGame(link, level, roster), roster), roster);
+  watchFiles(roster, link.level.failure ? roster.trouble : "");
 }

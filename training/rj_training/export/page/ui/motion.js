@@ -2,9 +2,14 @@
 
 const reduced = matchMedia("(prefers-reduced-motion: reduce)");
 
-/** @param {number} duration in milliseconds, as are all here @returns {Promise<void>} */
+/** A wait that even reduced motion keeps. @param {number} duration in milliseconds, as are all here */
+export function hold(duration) {
+  return new Promise((resolve) => setTimeout(resolve, duration));
+}
+
+/** @param {number} duration */
 export async function pause(duration) {
-  if (!reduced.matches) await new Promise((resolve) => setTimeout(resolve, duration));
+  if (!reduced.matches) await hold(duration);
 }
 
 /** Call `draw` on every frame, and last with 1. @param {number} duration @param {(progress: number) => void} draw */

@@ -86,7 +86,8 @@ export class Side {
     if (points.textContent && points.textContent !== String(score(position, this.colour))) pop(points);
     points.textContent = String(score(position, this.colour));
     find(".name", this.element).textContent = playerName(game, this.colour);
-    find(".detail", this.element).textContent = `${NAMES[this.colour]} · ${left(position, this.colour)} loose`;
+    find(".colour", this.element).textContent = NAMES[this.colour];
+    find(".count", this.element).textContent = ` · ${left(position, this.colour)} loose`;
     find(".bonus", this.element).textContent = earned ? `+${BONUS} bonus` : unearned;
     this.element.classList.toggle("out", earned > 0);
     this.element.classList.toggle("to-move", position.mover === this.colour && !isOver(position));
@@ -97,8 +98,7 @@ export class Side {
     const die = new Die(this.colour, pips);
     const piece = { die, button: make("button", "loose", die.element) };
     piece.button.addEventListener("click", () => {
-      if (piece.button.getAttribute("aria-disabled") === "true") return;
-      this.current = piece;
+      if (piece.button.getAttribute("aria-disabled") === "false") this.current = piece;
       this.onPick(piece.button.getAttribute("aria-pressed") === "true" ? null : die);
     });
     return piece;

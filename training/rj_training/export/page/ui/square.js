@@ -13,22 +13,20 @@ const UNTIDINESS = 0.09;
 export class Square {
   /** From bottom to top. @type {Die[]} */
   dice = [];
-  /** The move that a click makes. @type {number | undefined} */
-  #action;
   #column = make("span", "column");
   #points = make("span", "points");
   #offer = make("span", "offer");
   #label = make("span", "unseen");
 
-  /** @param {number} colour @param {number} pips @param {(action: number) => void} onPlay */
-  constructor(colour, pips, onPlay) {
+  /** @param {number} colour @param {number} pips @param {(colour: number, pips: number) => void} onChoose */
+  constructor(colour, pips, onChoose) {
     this.colour = colour;
     this.pips = pips;
     const picture = [make("span", "tile", String(pips)), this.#column, this.#points, this.#offer];
     for (const part of picture) part.setAttribute("aria-hidden", "true");
     this.button = make("button", "square", ...picture, this.#label);
     this.button.dataset.colour = NAMES[colour].toLowerCase();
-    this.button.addEventListener("click", () => this.#action !== undefined && onPlay(this.#action));
+    this.button.addEventListener("click", () => onChoose(colour, pips));
   }
 
   /** Build the column, keeping the dice that are already there. @param {string} column */
@@ -38,6 +36,12 @@ export class Square {
       return there?.colour === colour ? there : new Die(colour, this.pips, UNTIDINESS);
     });
     this.#column.replaceChildren(...this.dice.map(({ element }) => element));
+  }
+
+  /** Offer no move, while the column stays as it is. */
+  close() {
+    this.button.classList.remove("open");
+    allow(this.button, false);
   }
 
   /** @param {Game} game @param {boolean} waiting whether the person may move */
@@ -51,8 +55,7 @@ export class Square {
     this.#points.textContent = top === null ? "" : String(this.pips * column.length);
     this.#points.dataset.colour = top === null ? "" : NAMES[top].toLowerCase();
 
-    const option = game.options.find(({ square, pips }) => square === this.colour && pips === this.pips);
-    const action = (this.#action = waiting ? option?.action : undefined);
+    const action = waiting ? game.actionOn(this.colour, this.pips) : undefined;
     let label = squareTold(this.colour, this.pips, column);
     if (action !== undefined) {
       const [now, worth] = [signed(gain(position, action)), worths?.get(action)];

@@ -14,18 +14,22 @@ export class Table {
   #element = find("#table");
   #throw = find("#start-throw");
 
-  /** @param {Game} game @param {(die: Loose | null) => void} onPick @param {(action: number) => void} onPlay */
-  constructor(game, onPick, onPlay) {
+  /**
+   * @param {Game} game
+   * @param {(die: Loose | null) => void} onPick
+   * @param {(colour: number, pips: number) => void} onSquare
+   */
+  constructor(game, onPick, onSquare) {
     this.game = game;
     const seats = COLOURS.map((colour) => (colour === game.you ? "your" : "their"));
     this.sides = COLOURS.map((colour) => new Side(find(`#${seats[colour]}-side`), colour, onPick));
     this.squares = COLOURS.map((colour) => {
-      const row = PIPS.map((pips) => new Square(colour, pips, onPlay));
+      const row = PIPS.map((pips) => new Square(colour, pips, onSquare));
       find(`#${seats[colour]}-squares`).replaceChildren(...row.map(({ button }) => button));
       return row;
     });
     // The trays keep their first size, so that nothing shifts as they empty.
-    const dice = Math.max(...COLOURS.map((colour) => left(game.position, colour)));
+    const dice = Math.max(...COLOURS.map((colour) => left(game.start, colour)));
     const across = dice > 12 ? 8 : 6;
     const room = { "--narrow-across": across, "--narrow-rows": dice / across, "--wide-rows": dice / 12 };
     for (const [name, count] of Object.entries(room)) find("#game").style.setProperty(name, String(Math.ceil(count)));
@@ -58,7 +62,7 @@ export class Table {
     const { columns, loose } = this.game.position;
     const piece = this.sides[colour].piece(pips);
     const from = piece.die.element.getBoundingClientRect();
-    for (const { button } of this.squares.flat()) button.classList.remove("open");
+    for (const each of this.squares.flat()) each.close();
     piece.button.setAttribute("aria-pressed", "false");
 
     const motions = [this.sides[colour].move(piece, rolled, loose[colour])];

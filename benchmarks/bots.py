@@ -16,7 +16,7 @@ from rj_env.bots import LADDER
 def rungs():
     expert = load_bot("expert")
     positions = np.random.default_rng(0).permutation(next(play_pairs(expert, expert, 300, 12, 0, 200)).moves.positions)
-    for bot in map(load_bot, LADDER[:-1]):
+    for bot in map(load_bot, [*LADDER[:-1], "expert-v2", "master-v2"]):
         bot.act(positions[:50])
         start = time.perf_counter()
         for row in range(50, 550):

@@ -5,13 +5,15 @@ zero whatever the network believes, so subtracting any multiple of it leaves the
 multiple does not depend on the same games.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.arena.pairs import Games
 from rj_env.bots.ladder import expert_network
 from rj_env.game import arrays
-from rj_env.game.rules import FACES, FIRST_ROLL
+from rj_env.game.rules import FACES, FIRST_ROLL, Bytes
 
 Samples = NDArray[np.float64]
 
@@ -19,13 +21,13 @@ Samples = NDArray[np.float64]
 _PRIOR_FACTOR, _PRIOR_WEIGHT = 0.5, 1000.0
 
 
-def luck_of(games: Games) -> Samples:
-    """What the rolls of each game were worth to the first bot, in points."""
-    moves = games.moves
+def luck_of(games: Games, judge: Callable[[Bytes], NDArray[np.floating]] | None = None) -> Samples:
+    """What the rolls of each game were worth to the first bot, in points, by `expert`'s values or a `judge`'s."""
+    moves, judge = games.moves, judge or expert_network().values
     rolls = np.flatnonzero(moves.actions >= FIRST_ROLL)
     positions, actions = moves.positions[rolls], moves.actions[rolls]
     outcomes = [arrays.play(positions, actions, np.full(len(rolls), pips)) for pips in range(1, FACES + 1)]
-    values = -np.stack([expert_network().values(after) for after in outcomes], axis=1).astype(np.float64)
+    values = -judge(np.concatenate(outcomes)).reshape(FACES, -1).T.astype(np.float64, order="C")
     for_roller = values[np.arange(len(rolls)), moves.rolled[rolls] - 1] - values.mean(axis=1)
     for_first = np.where(moves.by_first[rolls], for_roller, -for_roller)
     return np.bincount(moves.games[rolls], for_first, len(games.margins)).astype(np.float64)

@@ -11,6 +11,7 @@ from typing import cast
 from rj_env.bots.bot import Bot
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
 from rj_env.bots.search import ValueBot
+from rj_env.bots.tree_bot import TreeBot
 from rj_env.networks.file import read_network
 from rj_env.networks.rows import ValueNetwork
 
@@ -21,11 +22,11 @@ FORESIGHT = {"novice": 0.3, "club": 0.66}
 
 
 @functools.cache
-def expert_network(foresight: float = 1) -> ValueNetwork:
-    """The shipped network. With less than full `foresight` it counts only that share of the points still to come."""
+def expert_network(foresight: float = 1, version: int = 1) -> ValueNetwork:
+    """A shipped network. With less than full `foresight` it counts only that share of the points still to come."""
     if foresight != 1:
-        return expert_network().scaled(foresight)
-    return cast(ValueNetwork, read_network(Path(__file__).with_name("weights") / "expert-v1.safetensors"))
+        return expert_network(version=version).scaled(foresight)
+    return cast(ValueNetwork, read_network(Path(__file__).with_name("weights") / f"expert-v{version}.safetensors"))
 
 
 RUNGS: dict[str, Callable[[], Bot]] = {
@@ -36,6 +37,8 @@ RUNGS: dict[str, Callable[[], Bot]] = {
     "expert-v1": lambda: ValueBot(expert_network()),
     "master-v1": lambda: ValueBot(expert_network(), depth=9, exact=6),
     "perfect-v1": PerfectBot,
+    "expert-v2": lambda: ValueBot(expert_network(version=2)),
+    "master-v2": lambda: TreeBot(expert_network(version=2), simulations=176, exact=6),
 }
 
 

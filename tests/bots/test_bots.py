@@ -33,11 +33,24 @@ def test_greedy_counts_the_bonus_and_breaks_ties_at_random():
     assert {greedy.choose("-,-,-,-,-,wb/-,-,-,-,-,bb 166/22 w") for _ in range(40)} == {17, 29}
 
 
-@pytest.mark.parametrize("name", LADDER[:-1])
+@pytest.mark.parametrize("name", [*LADDER[:-1], "expert-v2", "master-v2"])
 def test_each_rung_plays_legal_moves_with_every_number_of_dice(name):
-    positions = np.concatenate([played(1, dice)[:: 40 if name == "master" else 1] for dice in range(1, 25)])
+    positions = np.concatenate([played(1, dice)[:: 40 if "master" in name else 1] for dice in range(1, 25)])
     assert arrays.masks(positions)[np.arange(len(positions)), load_bot(name).act(positions)].all()
+
+
+@pytest.mark.parametrize("name", LADDER)
+def test_a_bare_name_means_version_1(name):
     assert load_bot(name.upper()).name == load_bot(f"{name}-v1").name == f"{name}-v1"
+
+
+def test_the_second_expert_beats_the_first():
+    assert play_match("expert-v2", "expert-v1", 1000).low > 0
+
+
+def test_the_shipped_weights_take_under_8_mb():
+    sizes = [path.stat().st_size for path in Path(search.__file__).with_name("weights").iterdir()]
+    assert len(sizes) == 2 and sum(sizes) < 8e6
 
 
 def test_each_rung_beats_the_one_below():
@@ -50,7 +63,15 @@ def test_the_middle_rungs_stand_where_they_should(name, margin):
     assert play_match(name, "expert", 600).margin == pytest.approx(margin, abs=2.5)
 
 
-@pytest.mark.parametrize(("name", "most"), [("expert", 0.12), pytest.param("master", 0.03, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [
+        ("expert", 0.12),
+        ("expert-v2", 0.08),
+        pytest.param("master", 0.03, marks=pytest.mark.slow),
+        pytest.param("master-v2", 0.01, marks=pytest.mark.slow),
+    ],
+)
 def test_strong_rungs_give_little_away_in_endgames_that_they_never_saw(name, most):
     assert endgame_regret(load_bot(name), *read_endgames(DATA / "solved.jsonl"), "solved").regret <= most
 

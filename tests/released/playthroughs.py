@@ -100,7 +100,7 @@ PLAYTHROUGHS = {
         *((f"gym {game}", single, [f"rj_env/{game.title().replace('-', '')}-v0"], {}) for game in GAMES),
         *((f"pettingzoo {game}", turn_by_turn, [functools.partial(chance_pettingzoo.env, game)], {}) for game in GAMES),
         *((f"{name}-v1", rung, [f"{name}-v1", 12], {}) for name in ("random", "greedy", "novice", "club", "expert")),
-        ("master-v1", rung, ["master-v1", 12], {}),
+        *((name, rung, [name, 12], {}) for name in ("master-v1", "expert-v2", "master-v2")),
         ("perfect-v1", rung, ["perfect-v1", 3], {}),
     ]
 }

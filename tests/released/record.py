@@ -55,8 +55,9 @@ def main():
             path.unlink()
 
         bots = [*(f"runs/{name}" for name in RUNS), "normalised.safetensors", "policy.onnx", "value.onnx"]
+        rungs = ["expert-v1", "master-v1", "expert-v2", "master-v2"]
         stored = {
-            "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, "expert-v1", "master-v1"]},
+            "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, *rungs]},
             "playthroughs": {name: play() for name, play in PLAYTHROUGHS.items()},
         }
         for name, entries in stored.items():

@@ -1,6 +1,7 @@
-"""The rungs that look one move ahead with the shipped network, as functions for `jit`."""
+"""The rungs that look one move ahead with a shipped network, as functions for `jit`."""
 
 from collections.abc import Callable
+from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -8,17 +9,19 @@ import numpy as np
 from jax import Array
 
 from rj_env.bots import ladder
+from rj_env.bots.network_bot import own_network
 from rj_env.envs.pgx import rules
 from rj_env.envs.pgx.observation import read_board
 from rj_env.envs.pgx.rules import Board
 from rj_env.errors import InputError, one_of
 from rj_env.game import observation
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL
+from rj_env.networks.rows import ValueNetwork
 from rj_env.networks.rows_jax import in_jax
 
 Model = Callable[[Array], tuple[Array, Array]]
 
-_FORESIGHT = {"novice-v1": ladder.FORESIGHT["novice"], "club-v1": ladder.FORESIGHT["club"], "expert-v1": 1}
+_RUNGS = ("novice-v1", "club-v1", "expert-v1", "expert-v2")
 # Every outcome of every action: one for a die that goes up, and six for a roll.
 _ACTION, _ROLLED = np.array(
     [(action, face) for action in range(ACTIONS) for face in range(1 if action < FIRST_ROLL else FACES)], np.int32
@@ -27,13 +30,13 @@ _CHUNK = 64  # games whose outcomes are valued at once, which bounds memory
 
 
 def make_baseline_model(name: str = "expert") -> Model:
-    """`model(observations [..., 112]) -> (scores [..., 48], values [...])`, for "novice", "club" or "expert".
+    """`model(observations [..., 112]) -> (scores [..., 48], values [...])`, for "novice", "club" or an "expert".
 
     A score is the mover's expected final margin after that move, or -inf if it is illegal, and the rung plays the
     highest. A value is the mover's expected final margin. Once the game is over, all are the final margin.
     """
-    rung = one_of("baseline model", ladder.versioned(str(name)) or name, _FORESIGHT)
-    network = in_jax(ladder.expert_network(_FORESIGHT[rung]))
+    rung = one_of("baseline model", ladder.versioned(str(name)) or name, _RUNGS)
+    network = in_jax(cast(ValueNetwork, own_network(ladder.RUNGS[rung]())))
 
     def to_come(board: Board) -> Array:
         return jnp.where(rules.is_over(board), 0, network(_planes(board)))

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize(("name", "games"), [("expert", 60), ("Club-v1", 2)])
+@pytest.mark.parametrize(("name", "games"), [("expert", 60), ("Club-v1", 2), ("expert-v2", 2)])
 def test_a_rung_inside_jit_makes_the_same_moves_but_for_near_ties(name, games):
     positions = np.concatenate([played(games, dice) for dice in (12, "1..24", "24v3")])
     scores, values = jax.jit(make_baseline_model(name))(arrays.observe(positions))

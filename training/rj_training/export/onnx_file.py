@@ -72,7 +72,10 @@ def _refusal(bot: Bot) -> str:
     """Why `bot` is no graph, and the nearest thing that works."""
     options = bot.options if isinstance(bot, NetworkBot) else {}
     if "simulations" in options:
-        return f"Tree search cannot be exported. Export the bare policy, without @simulations, {_ENGINE}."
+        return (
+            "Tree search cannot be exported. Export the bare policy, without @simulations "
+            f"(for master-v2, that is expert-v2), {_ENGINE}."
+        )
     if "depth" in options:
         depth = options["depth"]
         reason = f"It searches {depth} moves deep" if depth > 1 else "It looks ahead, or plays exact endgames"

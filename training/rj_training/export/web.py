@@ -105,9 +105,12 @@ def _check_playable(bot: Bot) -> None:
     elif isinstance(bot, PolicyBot | ValueBot) or type(bot) in (RandomBot, GreedyBot):
         return
     elif isinstance(bot, NetworkBot):
-        reason = "it searches a tree, and the page does not. Use the bare policy: the same bot without simulations"
+        reason = (
+            "it searches a tree, and the page does not. Use the bare policy: the same bot without simulations "
+            "(for master-v2, that is expert-v2)"
+        )
     elif isinstance(bot, PerfectBot):
-        reason = "it needs the solver. Use expert, the strongest rung that the page plays"
+        reason = "it needs the solver. Use expert-v2, the strongest rung that the page plays"
     elif isinstance(bot, Team):
         reason = "it is a team. Use one of its members"
     else:

@@ -22,3 +22,11 @@ def test_inner_matrices_take_muons_step_and_the_rest_adams():
     embedding, inner, *rest = (after - weight for after, weight in zip(module.parameters(), before, strict=True))
     assert 0.7 < torch.linalg.matrix_norm(inner, 2) / (RATE * 0.01) < 1.3
     assert all(torch.allclose(step.abs(), torch.tensor(0.01), atol=1e-4) for step in (embedding, *rest))
+
+
+def test_a_faded_momentum_gives_no_step_so_that_no_product_is_denormal():
+    matrices = torch.randn(1, 32, 48, generator=torch.Generator().manual_seed(0))
+    matrices[:, :8] *= 1e-12
+    matrices[:, 8:12] *= 1e-5
+    steps = orthogonalised(matrices)
+    assert not steps[:, :8].any() and steps[:, 8:].all()

@@ -11,6 +11,9 @@ from torch import nn
 
 RATE = 5  # Muon's learning rate, in Adam's
 _NEWTON_SCHULZ_STEPS = 4
+# The momentum of a unit that has stopped firing fades away. Below this its fourth power is a denormal number, and those
+# make a product of matrices tens of times slower on Intel's processors.
+_NEGLIGIBLE = 1e-9
 _LEAST_SIDE = 16  # a narrower matrix is an input or an output
 _LAYERS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.MultiheadAttention)
 
@@ -49,7 +52,7 @@ class Muon(torch.optim.Adam):
 
 def orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
     """Wide matrices [k, rows, columns], with all but their smallest singular values brought near to 1."""
-    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    matrices = nn.functional.hardshrink(matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12), _NEGLIGIBLE)
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = matrices @ matrices.mT
         matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445)

@@ -14,7 +14,7 @@ curves:
 reward: dense
 hidden:
 - 2
-optimiser: adam
+optimiser: muon
 round_steps: 64
 batch_size: 32
 epochs: 1
@@ -23,3 +23,5 @@ trace: 0.7
 random_moves: 0.05
 temperature: 0.5
 other_sizes: 0.0
+other_dice:
+- 1..24

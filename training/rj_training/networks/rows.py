@@ -70,7 +70,7 @@ class Network(nn.Module):
         *layers, (weight, bias) = old.layers
         sizes = [each.shape[1] for each, _ in old.layers]
         layers += [(np.eye(sizes[-1], dtype=np.float32), np.zeros(sizes[-1], np.float32))] * (len(linears) - len(sizes))
-        layers.append((weight / self.unit, bias / self.unit))
+        layers.append((weight / np.float32(self.unit), bias / np.float32(self.unit)))
         too_wide = (each.shape[1] > new.in_features for (each, _), new in zip(layers, linears, strict=True))
         if len(layers) > len(linears) or any(too_wide):
             raise InputError(
@@ -85,8 +85,8 @@ class Network(nn.Module):
         for part in self.parameters(recurse=False):
             part[..., : sizes[0]] = 0
         own = [part.view(-1, part.shape[-1])[:, : sizes[0]] for part in (self.joint, self.loose, self.totals)]
-        for part, rows in zip(own, torch.from_numpy(old.rows).split(list(map(len, own))), strict=True):
-            part.copy_(rows)
+        for table, rows in zip(own, torch.from_numpy(old.rows).split(list(map(len, own))), strict=True):
+            table.copy_(rows)
 
     def frozen(self) -> ValueNetwork:
         *layers, (weight, bias) = dense_layers(self.head)

@@ -8,6 +8,8 @@ For the margin, its one output is the points still to come. The rows do not tell
 two outputs, a and b, and the value is tanh(a + b × margin / 10).
 """
 
+import functools
+import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -69,21 +71,8 @@ class ValueNetwork(Network):
         return ValueNetwork(self.rows, [*self.layers[:-1], (weight * factor, bias * factor)])  # type: ignore[arg-type]
 
     def evaluator(self) -> Evaluator:
-        room = SLOTS * int(self._widths.max())
-        return Evaluator(
-            self._rows,
-            self._layers,
-            self._widths,
-            child=np.empty(rules.SIZE, np.int8),
-            picks=np.empty(PICKS, np.int64),
-            sums=aligned_zeros((3 + 2 * FACES) * int(self._widths[0])).reshape(3 + 2 * FACES, -1),
-            slots=np.empty(ACTIONS + 1, np.int64),
-            front=aligned_zeros(room),
-            back=aligned_zeros(room),
-            values=np.empty(SLOTS, np.float32),
-            slopes=np.empty(SLOTS, np.float32),
-            for_win=self._for_win,
-        )
+        scratch = _scratch(threading.get_ident(), int(self._widths[0]), int(self._widths.max()))
+        return Evaluator(self._rows, self._layers, self._widths, **scratch, for_win=self._for_win)
 
     def evaluate(self, positions: Bytes) -> Outputs:
         positions = arrays.checked(positions)
@@ -109,3 +98,18 @@ class ValueNetwork(Network):
     @classmethod
     def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:
         return cls(take(tensors, "rows"), take_layers(tensors), words.get("objective", "margin"))
+
+
+@functools.lru_cache(maxsize=32)
+def _scratch(thread: int, first_width: int, widest: int) -> dict[str, np.ndarray]:
+    """Kept for each thread, since making it takes longer than looking ahead from one position."""
+    return {
+        "child": np.empty(rules.SIZE, np.int8),
+        "picks": np.empty(PICKS, np.int64),
+        "sums": aligned_zeros((3 + 2 * FACES) * first_width).reshape(3 + 2 * FACES, -1),
+        "slots": np.empty(ACTIONS + 1, np.int64),
+        "front": aligned_zeros(SLOTS * widest),
+        "back": aligned_zeros(SLOTS * widest),
+        "values": np.empty(SLOTS, np.float32),
+        "slopes": np.empty(SLOTS, np.float32),
+    }

@@ -1,4 +1,5 @@
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,13 @@ def test_each_rung_plays_legal_moves_with_every_number_of_dice(name):
 @pytest.mark.parametrize("name", LADDER)
 def test_a_bare_name_means_version_1(name):
     assert load_bot(name.upper()).name == load_bot(f"{name}-v1").name == f"{name}-v1"
+
+
+def test_threads_can_ask_one_network_at_once():
+    network, batches = expert_network(), [np.tile(played(5, dice), (10, 1)) for dice in (12, 13, 14, 15)]
+    with ThreadPoolExecutor(4) as threads:
+        together = list(threads.map(network.move_values, batches))
+    assert all(map(np.array_equal, together, map(network.move_values, batches)))
 
 
 def test_the_second_expert_beats_the_first():

@@ -1,4 +1,4 @@
-# Made the shipped network, expert-v1. About an hour on one core.
+# Made the network of expert-v1. About an hour on one core.
 version: 1
 algorithm: td
 optimiser: adam

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import runpy
 import shutil
@@ -132,11 +133,24 @@ def test_the_first_releases_folder_is_read_whole(rj, make, no_pictures):
     assert results()["entries"]["ppo"]["release"] == "1.0.0" and results()["entries"]["ppo"]["step_meaning"]
 
 
+def test_the_published_baselines_are_frozen():
+    text = (stored.PUBLISHED_FOLDER / stored.PUBLISHED["published"]).read_text(encoding="utf-8")
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "de464c87a572de5e"
+
+
+def test_a_benchmark_with_the_default_scoring_joins_the_published_baselines(rj, make, no_pictures):
+    make("mine", {"algorithms": {"mine": {"algorithm": "ppo"}}, "steps": 1_000_000, "tasks": [12, 5]})
+    status, out, _ = rj("compare", "mine", "published", "--out", "out")
+    assert status == 0 and "Only the tasks that all share are used" in out
+    seeds = {"ppo": 10, "dqn": 10, "td": 10, "pqn": 10, "alphazero": 5}
+    assert sorted(runs()[2:]) == sorted((name, 12, seed, "published") for name in seeds for seed in range(seeds[name]))
+    assert [name for name, entry in results()["entries"].items() if entry["uses_rules"]] == ["td", "alphazero"]
+
+
 def test_published_is_a_packed_benchmark_that_cannot_be_packed_over(rj, make, no_pictures, tmp_path, monkeypatch):
     monkeypatch.setattr(stored, "PUBLISHED_FOLDER", tmp_path)
     make("ours", {"algorithms": "td,dqn", "seeds": 3}, lambda job: -1 / 3 - job.seed)
     make("mine", {"algorithms": "ppo"})
-    assert "ships no published baselines" in rj("compare", "mine", "published", "--out", "out").err
 
     monkeypatch.setattr("sys.argv", ["pack", "ours", "published-v1.json"])
     pack = runpy.run_path(str(TOP / "tools/pack_baselines.py"))["main"]

@@ -95,11 +95,6 @@ def _located(source: PathLike) -> Path:
     if (path / tables.RESULTS_FILE).is_file():
         return path / tables.RESULTS_FILE
     if name in PUBLISHED:
-        if not (PUBLISHED_FOLDER / PUBLISHED[name]).is_file():
-            raise InputError(
-                "This release ships no published baselines. Make them with `rj benchmark baselines --out DIR`, "
-                "and compare with DIR."
-            )
         return PUBLISHED_FOLDER / PUBLISHED[name]
     if (path / "runs").is_dir():
         raise InputError(f"{path} has no {tables.RESULTS_FILE}. Repeat its `rj benchmark`, which reuses finished runs.")

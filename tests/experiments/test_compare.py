@@ -135,15 +135,15 @@ def test_the_first_releases_folder_is_read_whole(rj, make, no_pictures):
 
 def test_the_published_baselines_are_frozen():
     text = (stored.PUBLISHED_FOLDER / stored.PUBLISHED["published"]).read_text(encoding="utf-8")
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "de464c87a572de5e"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "4828eaa54099fa11"
 
 
 def test_a_benchmark_with_the_default_scoring_joins_the_published_baselines(rj, make, no_pictures):
     make("mine", {"algorithms": {"mine": {"algorithm": "ppo"}}, "steps": 1_000_000, "tasks": [12, 5]})
     status, out, _ = rj("compare", "mine", "published", "--out", "out")
     assert status == 0 and "Only the tasks that all share are used" in out
-    seeds = {"ppo": 10, "dqn": 10, "td": 10, "pqn": 10, "alphazero": 5}
-    assert sorted(runs()[2:]) == sorted((name, 12, seed, "published") for name in seeds for seed in range(seeds[name]))
+    names = ("ppo", "dqn", "td", "pqn", "alphazero")
+    assert sorted(runs()[2:]) == sorted((name, 12, seed, "published") for name in names for seed in range(10))
     assert [name for name, entry in results()["entries"].items() if entry["uses_rules"]] == ["td", "alphazero"]
 
 

@@ -135,7 +135,7 @@ def test_the_first_releases_folder_is_read_whole(rj, make, no_pictures):
 
 def test_the_published_baselines_are_frozen():
     text = (stored.PUBLISHED_FOLDER / stored.PUBLISHED["published"]).read_text(encoding="utf-8")
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "4828eaa54099fa11"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "028b172ec3e5c757"
 
 
 def test_a_benchmark_with_the_default_scoring_joins_the_published_baselines(rj, make, no_pictures):

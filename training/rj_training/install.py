@@ -4,10 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 LEFT_OUT = {
-    "filelock",
-    "matplotlib",
     "onnxscript",
-    "pydantic",
     "sb3_contrib",
     "stable_baselines3",
     "tensorboard",

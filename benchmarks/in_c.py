@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from rj_env.game import arrays
-from rj_env.networks.trials import trial_positions
+from rj_env.networks.agreement import sample_positions
 from rj_training.export.c_code import export_c
 
-planes, scores = np.ascontiguousarray(arrays.planes(trial_positions()), np.int8), np.empty(48, np.float32)
+planes, scores = np.ascontiguousarray(arrays.planes(sample_positions()), np.int8), np.empty(48, np.float32)
 for name in sys.argv[1:]:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(folder, "bot.c"), Path(folder, "bot.so")

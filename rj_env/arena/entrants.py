@@ -12,7 +12,7 @@ from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.bots.pool import mixture
 from rj_env.errors import InputError, one_or_many
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 MAX_BOTS = 64
 
@@ -26,7 +26,7 @@ class Fingerprint:
     code: object  # Python code may differ in rare positions alone, so it must also be the very same object
 
     @classmethod
-    def of(cls, source: BotLike, bot: Bot, positions: Bytes) -> "Fingerprint":
+    def of(cls, source: BotLike, bot: Bot, positions: PositionArray) -> "Fingerprint":
         members = [(each, chance) for member, chance in mixture(bot) for each in member.with_members()]
         digest = hashlib.sha256()
         for member, chance in members:
@@ -45,7 +45,7 @@ class Fingerprint:
 
 
 def entrants(
-    bots: Iterable[BotLike], anchor: BotLike | None, positions: Bytes
+    bots: Iterable[BotLike], anchor: BotLike | None, positions: PositionArray
 ) -> tuple[list[Bot], list[Fingerprint], int, int | None]:
     """The players under distinct names; their fingerprints; how many were given; and which is the anchor."""
     if isinstance(bots, Mapping):

@@ -14,13 +14,13 @@ from rj_env.arena.intervals import Values
 from rj_env.arena.pairs import Games
 from rj_env.bots.ladder import expert_network
 from rj_env.game import arrays
-from rj_env.game.rules import FACES, FIRST_ROLL, Bytes
+from rj_env.game.rules import FACES, FIRST_ROLL, PositionArray
 
 # With few pairs the fit leans to this factor, with about the weight of five pairs, in squared points.
 _PRIOR_FACTOR, _PRIOR_WEIGHT = 0.5, 1000.0
 
 
-def luck_of(games: Games, judge: Callable[[Bytes], NDArray[np.floating]] | None = None) -> Values:
+def luck_of(games: Games, judge: Callable[[PositionArray], NDArray[np.floating]] | None = None) -> Values:
     """What the rolls of each game were worth to the first bot, in points, by `expert`'s values or a `judge`'s."""
     moves, judge = games.moves, judge or expert_network().values
     rolls = np.flatnonzero(moves.actions >= FIRST_ROLL)

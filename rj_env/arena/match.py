@@ -23,9 +23,9 @@ from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
 from rj_env.errors import InputError, checked_seed, real_number
 from rj_env.files import PathLike
 from rj_env.game.arrays import Ints
-from rj_env.game.chance import derived_seed
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import Family, RulesLike
+from rj_env.game.rng import derived_seed
 from rj_env.game.rules import DEFAULT_DICE
 
 CAUTION = (

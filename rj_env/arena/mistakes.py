@@ -10,7 +10,7 @@ from rj_env.arena.display import Page, Shown, Table
 from rj_env.arena.intervals import Values
 from rj_env.game import Position
 from rj_env.game.arrays import Ints
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 NEGLIGIBLE = 1e-3  # points; a move this close to the best is a best move
 ENOUGH_MISTAKES = 20
@@ -44,7 +44,7 @@ def move_losses(values: Values, negligible: float = NEGLIGIBLE) -> Values:
     return np.where(losses < negligible, 0, losses)
 
 
-def listed(positions: Bytes, played: Ints, best: Ints, cost: Values, most: int) -> list[Mistake]:
+def listed(positions: PositionArray, played: Ints, best: Ints, cost: Values, most: int) -> list[Mistake]:
     """The costliest different mistakes, worst first."""
     mistakes: dict[Mistake, None] = {}
     for row in np.argsort(-cost, kind="stable")[: np.count_nonzero(cost)]:

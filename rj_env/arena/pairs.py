@@ -15,11 +15,11 @@ from rj_env.bots.bot import Chances
 from rj_env.bots.plain import PerfectBot
 from rj_env.bots.pool import drawn, mixture
 from rj_env.errors import whole_number
-from rj_env.game import Position, arrays, chance
+from rj_env.game import Position, arrays, rng
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import RulesLike, codes_of
-from rj_env.game.rules import FACES, FIRST_ROLL, MOVER, Bytes
+from rj_env.game.rules import FACES, FIRST_ROLL, MOVER, PositionArray
 
 DEFAULT_GAMES = 2000
 MAX_MATCH_GAMES = 8_000_000
@@ -31,8 +31,8 @@ class Deal(NamedTuple):
     """Some pairs of games before their first move. Each game has its own stream, so any split plays the same."""
 
     pairs: Ints  # their places in the match
-    openings: Bytes  # [pairs, 32]
-    streams: chance.Stream  # [2 × pairs, 1]
+    openings: PositionArray  # [pairs, 32]
+    streams: rng.Stream  # [2 × pairs, 1]
     member_draws: Chances  # [2 × pairs, 2]: which member of a pool plays for the first bot, and for the second
     is_handicap: bool
 
@@ -41,7 +41,7 @@ class Moves(NamedTuple):
     """Every move of some games, in the order played."""
 
     games: Ints
-    positions: Bytes  # before the move
+    positions: PositionArray  # before the move
     actions: Ints
     rolled: Ints  # 1 to 6; meaningless unless the action is a roll
     by_first: Flags
@@ -52,7 +52,7 @@ class Games(NamedTuple):
 
     pairs: Ints  # their places in the match
     first_colours: Ints
-    finals: Bytes
+    finals: PositionArray
     margins: Ints  # the first bot's
     truncated: Flags
     member_draws: Chances
@@ -122,9 +122,9 @@ class Pairs:
 
     def _deals(self, at_once: int) -> list[Deal]:
         """With `perfect` as a player or the `judge`, they come one set of rules at a time, so each is solved once."""
-        openings = arrays.openings(self.count, self.dice, chance.derived_seed(self.seed, 0), self.rules)
-        streams = chance.streams(chance.derived_seed(self.seed, 1), 2 * self.count)
-        draws = np.random.default_rng(chance.derived_seed(self.seed, 3)).random((self.count, 2))
+        openings = arrays.openings(self.count, self.dice, rng.derived_seed(self.seed, 0), self.rules)
+        streams = rng.streams(rng.derived_seed(self.seed, 1), 2 * self.count)
+        draws = np.random.default_rng(rng.derived_seed(self.seed, 3)).random((self.count, 2))
         bots = [member for bot in (self.first, self.second, self.judge) if bot for member in bot.with_members()]
         groups = codes_of(openings) * any(isinstance(bot, PerfectBot) for bot in bots)
         order, is_handicap = np.argsort(groups, kind="stable"), Dice.read(self.dice).is_handicap
@@ -133,7 +133,7 @@ class Pairs:
         return [Deal(part, openings[part], streams[games], draws[games // 2], is_handicap) for part, games in parts]
 
 
-def sample_positions(most: int, dice: DiceLike, rules: RulesLike) -> Bytes:
+def sample_positions(most: int, dice: DiceLike, rules: RulesLike) -> PositionArray:
     """Positions from all stages of random games, always the same. All have one set of the rules, to spare a solver."""
     player, one = load_bot("random-v1"), Position.opening(dice, 0, rules).rules
     seen = next(Pairs(player, player, 32, dice, 0, 20, one).play()).moves.positions
@@ -148,13 +148,13 @@ def _play(first: Bot, second: Bot, max_rolls: int, deal: Deal, report: OnProgres
     first_colours, dice = arrays.movers(positions) ^ (live & 1), arrays.loose_dice(positions).sum()
     sides = drawn(first, deal.member_draws[:, 0]), drawn(second, deal.member_draws[:, 1])
     while len(live):
-        before, draws = positions[live], chance.draws(streams, live)
+        before, draws = positions[live], rng.draws(streams, live)
         by_first, actions = arrays.movers(before) == first_colours[live], np.empty(len(live), np.int64)
         for side, to_move in zip(sides, (by_first, ~by_first), strict=True):
             for bot, plays in side:
                 if (turn := to_move & plays[live]).any():
                     actions[turn] = bot.act(before[turn], draws[turn])
-        rolled = 1 + (FACES * chance.draws(streams, live)).astype(np.int64)
+        rolled = 1 + (FACES * rng.draws(streams, live)).astype(np.int64)
         plies.append(Moves(live, before, actions, rolled, by_first))
 
         positions[live] = arrays.play(before, actions, rolled)

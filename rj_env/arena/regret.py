@@ -34,7 +34,7 @@ from rj_env.errors import InputError, checked_seed, whole_number
 from rj_env.game import Position, arrays
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import Family, RulesLike
-from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
+from rj_env.game.rules import ACTIONS, DEFAULT_DICE, PositionArray
 from rj_env.solver import solutions
 from rj_env.units import Unit
 
@@ -176,7 +176,7 @@ def measure_regret(
 
 def endgame_regret(
     bot: Bot,
-    positions: Bytes,
+    positions: PositionArray,
     values: Values,
     name: str,
     worst: int = 0,
@@ -197,7 +197,7 @@ def endgame_regret(
 
 
 @functools.cache
-def read_endgames(path: Path = _OBJECTIVES["margin"].path) -> tuple[Bytes, Values]:
+def read_endgames(path: Path = _OBJECTIVES["margin"].path) -> tuple[PositionArray, Values]:
     """Positions, and the exact value of each move; -inf if illegal."""
     endgames = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     values = np.full((len(endgames), ACTIONS), -np.inf)
@@ -215,12 +215,12 @@ def _lost_by_truncation(games: Games, objective: str, memory_gb: float) -> Value
     return lost.clip(0)
 
 
-def _chances(bot: Bot, positions: Bytes) -> Chances:
+def _chances(bot: Bot, positions: PositionArray) -> Chances:
     return np.sum([share * each.checked_probabilities(positions) for each, share in mixture(bot)], axis=0)
 
 
 def _judge(
-    chances: Chances, positions: Bytes, values: Values, objective: str, worst: int
+    chances: Chances, positions: PositionArray, values: Values, objective: str, worst: int
 ) -> tuple[Values, list[Mistake]]:
     """For each decision its loss, its chance of being a best move, and 1; and the worst mistakes."""
     losses = move_losses(values, NEGLIGIBLE / _OBJECTIVES[objective].points)

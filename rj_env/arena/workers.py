@@ -18,7 +18,7 @@ import numpy as np
 
 from rj_env.bots import Bot, load_bot
 from rj_env.errors import InputError, whole_number
-from rj_env.networks.trials import trial_positions
+from rj_env.networks.agreement import sample_positions
 from rj_env.worker import Worker, WorkerDied, with_our_imports
 
 Task = TypeVar("Task")
@@ -114,7 +114,7 @@ def _loaded(source: str, name: str, seed: int, moves: list[int] | None) -> Bot:
 
 def _trial_moves(bot: Bot) -> list[int] | None:
     """None for a bot that does not take every number of dice."""
-    positions = trial_positions()[::4]
+    positions = sample_positions()[::4]
     with contextlib.suppress(Exception):
         return bot.act(positions, np.linspace(0, 1, len(positions), endpoint=False)).tolist()
     return None

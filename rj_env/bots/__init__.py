@@ -2,12 +2,12 @@
 
 from rj_env.bots.bot import Bot
 from rj_env.bots.bot_file import save_bot
-from rj_env.bots.gumbel import Searched, tree_search
+from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.ladder import LADDER
 from rj_env.bots.loading import BotLike, Team, load_bot
+from rj_env.bots.mcts import Searched, tree_search
 from rj_env.bots.policy import PolicyBot
 from rj_env.bots.pool import Pool
-from rj_env.bots.search import ValueBot
 from rj_env.bots.tree_bot import TreeBot
 
 __all__ = [

@@ -15,7 +15,7 @@ from rj_env.errors import InputError, checked_seed
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.position import as_position, live_position, why_illegal
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, PositionArray
 from rj_env.networks.network import Network
 from rj_env.units import MARGIN, WIN, Unit
 
@@ -31,7 +31,7 @@ class Origin(NamedTuple):
     reference: str | None = None  # module:callable
 
 
-class Portable(NamedTuple):
+class ExportSpec(NamedTuple):
     """A way to play that needs no Python."""
 
     kind: str  # "random", "greedy", a network's "policy", or one move ahead by its "value"
@@ -51,14 +51,14 @@ class Bot(ABC):
     _members: Sequence["Bot"] = ()
 
     @abstractmethod
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         """How good each action is, [n, 48]. Higher is better, and an illegal one is -inf."""
 
-    def probabilities(self, positions: Bytes) -> Chances:
+    def probabilities(self, positions: PositionArray) -> Chances:
         """The chance of playing each action, [n, 48]. By default the best is certain; of equals, the first."""
         return certain(self._best(positions))
 
-    def checked_probabilities(self, positions: Bytes) -> Chances:
+    def checked_probabilities(self, positions: PositionArray) -> Chances:
         """`probabilities`, checked to be chances of legal moves."""
         chances = self._checked(self.probabilities(positions), len(positions), "probabilities").astype(np.float64)
         illegal = np.argwhere((chances != 0) & ~arrays.masks(positions))
@@ -71,7 +71,7 @@ class Bot(ABC):
             raise InputError(f"The probabilities of {self.name} must be at least 0 and sum to 1 in each position.")
         return chances / totals
 
-    def act(self, positions: Bytes, draws: Chances | None = None) -> Ints:
+    def act(self, positions: PositionArray, draws: Chances | None = None) -> Ints:
         """A move in each position, [n]. Any randomness comes from `draws` in [0, 1), or else from the bot's seed."""
         draws = self._random.random(len(positions)) if draws is None else np.asarray(draws)
         if draws.shape != (len(positions),) or not np.all((draws >= 0) & (draws < 1)):
@@ -140,7 +140,7 @@ class Bot(ABC):
         for member in self._members:
             member.check_published_observation()
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         """What the exports need. Otherwise an `InputError` names the nearest bot that has it."""
         raise InputError("It is Python code. Export the torch module behind it, or put its layers in a PolicyBot.")
 
@@ -166,7 +166,7 @@ class Bot(ABC):
         """If so, its move tells all. Building and checking a table of chances costs more than a small network does."""
         return type(self).probabilities is Bot.probabilities
 
-    def _best(self, positions: Bytes) -> Ints:
+    def _best(self, positions: PositionArray) -> Ints:
         scores, legal = self._checked(self.scores(positions), len(positions), "scores"), arrays.masks(positions)
         best = np.where(legal, scores, -np.inf).argmax(axis=1)
         stuck = np.flatnonzero(~legal[np.arange(len(best)), best])

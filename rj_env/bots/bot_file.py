@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Mapping
 
 from rj_env.bots.bot import Bot
+from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.network_bot import NetworkBot, own_network
 from rj_env.bots.policy import PolicyBot
-from rj_env.bots.search import ValueBot
 from rj_env.errors import RunWarning, prefixed
 from rj_env.files import PathLike, write_whole
 from rj_env.networks import file

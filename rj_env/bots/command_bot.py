@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from rj_env.bots.bot import Bot, Portable, Scores
+from rj_env.bots.bot import Bot, ExportSpec, Scores
 from rj_env.bots.program import Program
 from rj_env.errors import InputError, quoted
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Flags
 from rj_env.game.position import why_illegal
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, PositionArray
 
 PREFIX = "cmd="
 
@@ -35,7 +35,7 @@ class CommandBot(Bot):
     def __init__(self, name: str) -> None:
         self.name, self._program = name, Program(name.removeprefix(PREFIX))
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         legal, live = arrays.masks(positions), ~arrays.is_over(positions)
         asked, masks = list(map(Position, positions[live])), legal[live]
         scores = np.full(legal.shape, -np.inf)
@@ -46,7 +46,7 @@ class CommandBot(Bot):
         scores[live] = np.reshape(rows, (-1, ACTIONS))
         return scores
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         raise InputError("It is another program. Export the run folder or the bot file behind it.")
 
 

@@ -8,10 +8,10 @@ from rj_env.bots.bot import Scores
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.bots.plain import exact_scores
 from rj_env.errors import InputError, quoted, whole_number
-from rj_env.game import arrays, tree
+from rj_env.game import arrays
 from rj_env.game.arrays import Ints
 from rj_env.game.numbering import Numbering
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, PositionArray
 from rj_env.networks.network import Network
 from rj_env.units import Unit
 
@@ -55,7 +55,7 @@ class ValueBot(NetworkBot):
         bare = self.depth == 1 and not self.exact and not self.network.gives_scores
         return {} if bare else {"depth": self.depth, "exact": self.chosen_exact}
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         positions = arrays.checked(positions)
         scores, solved = self._shallow(positions), arrays.loose_dice(positions) <= self.exact
         if solved.any():
@@ -65,10 +65,10 @@ class ValueBot(NetworkBot):
                 self._search(scores, positions, np.where(solved, 1, depth), breadths)
         return scores
 
-    def _shallow(self, positions: Bytes) -> Scores:
+    def _shallow(self, positions: PositionArray) -> Scores:
         return self.network.move_values(positions).astype(np.float64)
 
-    def _search(self, scores: Scores, positions: Bytes, depths: Ints, breadths: Breadths) -> Scores:
+    def _search(self, scores: Scores, positions: PositionArray, depths: Ints, breadths: Breadths) -> Scores:
         """Improve `scores` in place, wherever the depth is more than 1."""
         deeper = np.flatnonzero((depths > 1) & ~arrays.is_over(positions))
         for start in range(0, len(deeper), _CHUNK):
@@ -76,12 +76,12 @@ class ValueBot(NetworkBot):
             scores[rows] = self._deepened(scores[rows], positions[rows], depths[rows], breadths)
         return scores
 
-    def _deepened(self, shallow: Scores, positions: Bytes, depths: Ints, breadths: Breadths) -> Scores:
+    def _deepened(self, shallow: Scores, positions: PositionArray, depths: Ints, breadths: Breadths) -> Scores:
         (most, window), below = breadths[0], breadths[1:] or breadths
         ranked = -np.sort(-shallow, axis=1)
         kept = shallow >= np.maximum(ranked[:, most - 1 : most], ranked[:, :1] - window * self.score_unit.point)
 
-        branches = tree.branches(positions, kept)
+        branches = arrays.branches(positions, kept)
         depths = np.maximum(depths[branches.moves // ACTIONS] - np.where(branches.chances < 1, _ROLL_COST, 1), 1)
         # Different orders of moves often meet. Each position is searched once for each depth that it has left.
         transpositions = Numbering().add(branches.children) * MAX_DEPTH + depths

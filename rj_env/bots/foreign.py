@@ -12,7 +12,7 @@ from rj_env.errors import InputError, prefixed
 from rj_env.game import arrays
 from rj_env.game.arrays import Flags
 from rj_env.game.observation import Floats
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_env.plugins import takes
 
 Policy = Callable[[Floats, Flags], Any]
@@ -27,7 +27,7 @@ class FunctionBot(Bot):
         if not takes(function, 2):
             raise InputError(f"The policy {self.name} must take two arguments: observations and masks.")
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         answer = self._answer(arrays.observe(positions), arrays.masks(positions))
         with prefixed(f"The policy {self.name} returned a bad move."):
             actions = arrays.checked_actions(positions, answer)

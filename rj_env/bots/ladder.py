@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import cast
 
 from rj_env.bots.bot import Bot
+from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.plain import GreedyBot, PerfectBot, RandomBot
-from rj_env.bots.search import ValueBot
 from rj_env.bots.tree_bot import TreeBot
 from rj_env.networks.file import read_network
 from rj_env.networks.rows import RowsNetwork

@@ -12,10 +12,10 @@ from rj_env.bots import ladder
 from rj_env.bots.bot import Bot, Origin
 from rj_env.bots.bot_file import FILE_NAME, read_bot
 from rj_env.bots.command_bot import CommandBot, is_command, refuse_command
+from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.foreign import FunctionBot, Policy, PredictingBot
 from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot, own_network
 from rj_env.bots.policy import PolicyBot
-from rj_env.bots.search import ValueBot
 from rj_env.bots.tree_bot import TreeBot
 from rj_env.bots.vote import Vote
 from rj_env.errors import InputError, checked_seed, one_of, one_or_many, quoted, suggestion

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rj_env.bots import trees
+from rj_env.bots import mcts_compiled
 from rj_env.errors import InputError, quoted, whole_number
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Ints
 from rj_env.game.observation import Floats
 from rj_env.game.position import live_position
-from rj_env.game.rules import ACTIONS, FACES, Bytes
+from rj_env.game.rules import ACTIONS, FACES, PositionArray
 from rj_env.units import WIN, Unit
 
-Evaluate = Callable[[Bytes], tuple[ArrayLike | None, ArrayLike]]
+Evaluate = Callable[[PositionArray], tuple[ArrayLike | None, ArrayLike]]
 
 MAX_SIMULATIONS = 65_536
 _MEMORY = 256 * 10**6  # bytes, for the trees that grow at once
@@ -59,7 +59,12 @@ def checked_evaluator(evaluate: Evaluate) -> Evaluate:
 
 
 def tree_search(
-    positions: Bytes, evaluate: Evaluate, simulations: int, *, objective: str = "margin", noise: ArrayLike | None = None
+    positions: PositionArray,
+    evaluate: Evaluate,
+    simulations: int,
+    *,
+    objective: str = "margin",
+    noise: ArrayLike | None = None,
 ) -> Searched:
     """Search live positions, each in a tree of its own.
 
@@ -85,7 +90,7 @@ def tree_search(
     shape = len(positions), ACTIONS
     noise = np.zeros(shape, np.float32) if noise is None else _numbers("The noise", noise, shape, _LARGEST_VALUE)
 
-    step = min(_AT_ONCE, _MEMORY // trees.tree_bytes(simulations))
+    step = min(_AT_ONCE, _MEMORY // mcts_compiled.tree_bytes(simulations))
     parts = [
         _search(positions[start : start + step], noise[start : start + step], evaluate, simulations, win_points)
         for start in range(0, max(len(positions), 1), step)
@@ -103,14 +108,16 @@ def _phases(simulations: int) -> Iterator[tuple[int, int]]:
         width, left = (width + 1) // 2, left - turns
 
 
-def _search(positions: Bytes, noise: Floats, evaluate: Evaluate, simulations: int, win_points: float) -> Searched:
-    forest, rows = trees.empty_trees(len(positions), simulations, win_points), np.arange(len(positions))
+def _search(
+    positions: PositionArray, noise: Floats, evaluate: Evaluate, simulations: int, win_points: float
+) -> Searched:
+    forest, rows = mcts_compiled.empty_trees(len(positions), simulations, win_points), np.arange(len(positions))
     outcomes = np.full((len(positions), ACTIONS, FACES), -np.inf, np.float32)
 
     def answer(asked: int) -> None:
-        trees.back_up(forest, *evaluated(evaluate, forest.asked[:asked].copy()))
+        mcts_compiled.back_up(forest, *evaluated(evaluate, forest.asked[:asked].copy()))
 
-    answer(trees.set_roots(forest, positions))
+    answer(mcts_compiled.set_roots(forest, positions))
     priors = forest.nodes["priors"][0].copy()
     logits = np.log(priors, out=np.full_like(priors, -np.inf), where=priors > 0) + noise
     running = forest.nodes["untried"][0, :, None] >> np.arange(ACTIONS) & 1 > 0
@@ -124,11 +131,11 @@ def _search(positions: Bytes, noise: Floats, evaluate: Evaluate, simulations: in
         running &= leading
         counts = running.sum(axis=1)  # fewer than `width` where the moves are few
         for turn in range(turns):
-            answer(trees.descend(forest, done + turn, leaders[rows, turn % counts]))
+            answer(mcts_compiled.descend(forest, done + turn, leaders[rows, turn % counts]))
         done, visits = done + turns, visits + turns / width
-        trees.read_roots(forest, outcomes)
+        mcts_compiled.read_roots(forest, outcomes)
         values = np.einsum("naf->na", outcomes) / FACES
-        scaled_values = trees.VALUE_SCALE * math.sqrt(visits) * values
+        scaled_values = mcts_compiled.VALUE_SCALE * math.sqrt(visits) * values
         ranks = logits + scaled_values
 
     # A move that ends the game has an exact value, and takes no simulation. No prior counts against it.
@@ -137,7 +144,7 @@ def _search(positions: Bytes, noise: Floats, evaluate: Evaluate, simulations: in
     return Searched(actions, values / unit, outcomes[rows, actions] / unit, priors)
 
 
-def evaluated(evaluate: Evaluate, positions: Bytes) -> tuple[Floats, Floats]:
+def evaluated(evaluate: Evaluate, positions: PositionArray) -> tuple[Floats, Floats]:
     """The evaluator's answer, in the form that compiled code can trust."""
     count = len(positions)
     answer = evaluate(positions) if count else (None, ())

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from rj_env.compiled.jit import compiled, inlined
 from rj_env.compiled.machine import bit_count, lowest_bit
-from rj_env.game import pairs, rules
+from rj_env.game import column_pairs, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MOVER, Bytes
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MOVER, PositionArray
 
 Record = Any
 Records = NDArray[np.void]
@@ -28,7 +28,7 @@ _UNIFORM_SHARE = 0.01  # of the prior, spread over all legal moves so that none 
 
 _NEGLIGIBLE = 20  # logits
 _NONE = -1
-_PAIR = pairs.UNBANKED.by_shapes
+_PAIR = column_pairs.UNBANKED.by_shapes
 _ODD = 0x2545F4914F6CDD1D
 
 NODE = np.dtype(
@@ -74,7 +74,7 @@ class Trees(NamedTuple):
     values: Floats  # of the nodes; apart from them, since they are read far more often
     moves: Records
     slots: NDArray[np.int32]  # a hash table of the nodes
-    asked: Bytes  # the positions that await the network, of all trees in turn
+    asked: PositionArray  # the positions that await the network, of all trees in turn
     win_points: float  # what a sure win counts as, or 0 in a search for the margin
 
 
@@ -98,7 +98,7 @@ def empty_trees(count: int, simulations: int, win_points: float) -> Trees:
 
 
 @compiled
-def set_roots(trees: Trees, positions: Bytes) -> int:
+def set_roots(trees: Trees, positions: PositionArray) -> int:
     """Make each live position the root of its tree. Returns how many positions are asked for."""
     for row in range(len(positions)):
         rules.copy(positions[row], trees.asked[row])
@@ -245,7 +245,7 @@ def _add_move(trees: Trees, row: int, node: Record, action: int, simulation: int
 
 
 @inlined
-def _node_of(position: Bytes, game: Record, nodes: Records, slots: NDArray[np.int32]) -> int:
+def _node_of(position: PositionArray, game: Record, nodes: Records, slots: NDArray[np.int32]) -> int:
     """The index of the position's node, which is added if there is none."""
     low, high = _half_key(position, 0), _half_key(position, FACES // 2)
     slot = ((low * _ODD ^ high) * _ODD) >> 40
@@ -265,11 +265,11 @@ def _node_of(position: Bytes, game: Record, nodes: Records, slots: NDArray[np.in
 
 
 @inlined
-def _half_key(position: Bytes, first_face: int) -> int:
+def _half_key(position: PositionArray, first_face: int) -> int:
     """All that matters about three faces, as the mover sees them, in 16 bits each."""
     mover, key = position[MOVER], 0
     for face in range(first_face, first_face + FACES // 2):
-        key = key << 6 | _PAIR[pairs.shapes(position, mover, face)]
+        key = key << 6 | _PAIR[column_pairs.shapes(position, mover, face)]
         key = key << 10 | rules.loose(position, mover, face) << 5 | rules.loose(position, mover ^ 1, face)
     return key
 
@@ -297,7 +297,7 @@ def _expand(node: Record, scores: Floats, value: float, win_points: float) -> fl
 
 
 @inlined
-def _final_value(position: Bytes, action: int, win_points: float) -> float:
+def _final_value(position: PositionArray, action: int, win_points: float) -> float:
     """Of a move that ends the game."""
     margin = float(rules.margin(position, position[MOVER]) + rules.gain(position, action))
     return win_points * np.sign(margin) if win_points else margin

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rj_env.bots.bot import Bot, Portable
+from rj_env.bots.bot import Bot, ExportSpec
 from rj_env.errors import InputError, quoted
 from rj_env.game import Position
 from rj_env.game.observation import Floats
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_env.networks.network import Network
 from rj_env.units import Unit
 
@@ -28,7 +28,7 @@ class NetworkBot(Bot):
         """What `values` gives: "margin" or "win". None if the network has no values."""
         return self.network.objective
 
-    def values(self, positions: Bytes) -> Floats:
+    def values(self, positions: PositionArray) -> Floats:
         """The network's own estimate for the mover, [n]: the expected final margin, or P(win) − P(loss)."""
         if not self.objective:
             raise InputError(f"The network of {self.name} gives no values. {HAVE_VALUES}")
@@ -51,7 +51,7 @@ class NetworkBot(Bot):
                 "Train it without show_rules."
             )
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         self.check_published_observation()
         options = self.options
         if "simulations" in options:
@@ -62,7 +62,7 @@ class NetworkBot(Bot):
             reason = f"searches {depth} moves deep" if depth > 1 else "solves exact endgames"
             raise InputError(f"It {reason}. Export the network without @depth and @exact (for master, that is expert).")
         by_scores = self.network.gives_scores and "depth" not in options
-        return Portable("policy" if by_scores else "value", own_network(self), "sample" in options)
+        return ExportSpec("policy" if by_scores else "value", own_network(self), "sample" in options)
 
 
 HAVE_VALUES = (

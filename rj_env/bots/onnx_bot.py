@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import onnx
 
-from rj_env.bots.bot import Bot, Portable, Scores
+from rj_env.bots.bot import Bot, ExportSpec, Scores
 from rj_env.bots.bot_file import ONNX_FORMAT
 from rj_env.bots.published import check_published
 from rj_env.errors import InputError, check_version, prefixed
 from rj_env.files import PathLike, read_bytes
 from rj_env.game import Position, arrays
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, PositionArray
 from rj_env.networks.onnx_graph import INPUT, OUTPUTS
 from rj_env.networks.onnx_session import Session
 from rj_env.units import OBJECTIVES, Unit
@@ -41,10 +41,10 @@ class OnnxBot(Bot):
     def score_meaning(self) -> str | None:
         return super().score_meaning or self._model.metadata.get("score_meaning", "")[:200] or None
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return np.where(arrays.masks(positions), self._outputs(positions)[0], -np.inf)
 
-    def values(self, positions: Bytes) -> Scores:
+    def values(self, positions: PositionArray) -> Scores:
         """The mover's expected final margin or P(win) − P(loss), as `objective` says, [n]."""
         if not self.objective:
             raise InputError(f"The ONNX file {self.name} has no value. Export it with values.")
@@ -55,12 +55,12 @@ class OnnxBot(Bot):
             return float(self.values(position.array[None])[0]), Unit(self.objective)
         return super().position_value(position, best_score)
 
-    def _outputs(self, positions: Bytes) -> list[Scores]:
+    def _outputs(self, positions: PositionArray) -> list[Scores]:
         with prefixed(f"Cannot play the ONNX file {self.name}."):
             check_published("An exported bot", positions)
             return self._model.outputs(positions)
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         raise InputError("It is an ONNX file already. Export the run folder or the bot file that it came from.")
 
 
@@ -71,7 +71,7 @@ class OnnxModel:
         self._session = Session(content, INPUT, _outputs_for)
         self.metadata = self._session.metadata
 
-    def outputs(self, positions: Bytes) -> list[Scores]:
+    def outputs(self, positions: PositionArray) -> list[Scores]:
         """The file's scores as they stand, float32 [n, 48], and any values."""
         planes = arrays.planes(positions)
         chunks = [self._session.run(planes[start : start + _CHUNK]) for start in range(0, len(planes), _CHUNK)]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rj_env.bots.bot import Bot, Chances, Portable, Scores, evenly
+from rj_env.bots.bot import Bot, Chances, ExportSpec, Scores, evenly
 from rj_env.errors import InputError
 from rj_env.game import arrays
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_env.solver import solutions
 from rj_env.units import Unit
 
@@ -15,14 +15,14 @@ TIE = 5e-5  # exact values that are this close differ only by rounding
 class RandomBot(Bot):
     """Uniform over the legal actions."""
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return np.where(arrays.masks(positions), 0.0, -np.inf)
 
-    def probabilities(self, positions: Bytes) -> Chances:
+    def probabilities(self, positions: PositionArray) -> Chances:
         return evenly(arrays.masks(positions))
 
-    def portable(self) -> Portable:
-        return Portable("random")
+    def export_spec(self) -> ExportSpec:
+        return ExportSpec("random")
 
 
 class GreedyBot(Bot):
@@ -30,15 +30,15 @@ class GreedyBot(Bot):
 
     score_meaning = "margin right after the move"
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return arrays.gains(positions) + arrays.margins(positions)[:, None]
 
-    def probabilities(self, positions: Bytes) -> Chances:
+    def probabilities(self, positions: PositionArray) -> Chances:
         gains = arrays.gains(positions)
         return evenly(gains == gains.max(axis=1, keepdims=True))
 
-    def portable(self) -> Portable:
-        return Portable("greedy")
+    def export_spec(self) -> ExportSpec:
+        return ExportSpec("greedy")
 
 
 class PerfectBot(Bot):
@@ -48,14 +48,16 @@ class PerfectBot(Bot):
         self.memory_gb, self.score_unit = memory_gb, Unit.of(objective)
         self.objective = self.score_unit.objective
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return exact_scores(positions, self.memory_gb, self.objective)
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         raise InputError("It needs the solver, which is no network. Export expert-v2.")
 
 
-def exact_scores(positions: Bytes, memory_gb: float = solutions.DEFAULT_MEMORY_GB, objective: str = "margin") -> Scores:
+def exact_scores(
+    positions: PositionArray, memory_gb: float = solutions.DEFAULT_MEMORY_GB, objective: str = "margin"
+) -> Scores:
     """Exact move values, with the best ones made equal. So the first is played, and a roll only if it is better."""
     values = solutions.move_values(positions, objective, memory_gb)
     best = values.max(axis=1, keepdims=True)

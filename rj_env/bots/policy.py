@@ -9,7 +9,7 @@ from rj_env.bots.bot import Chances, Scores
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import InputError
 from rj_env.game import arrays
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_env.networks.dense import DenseNetwork, Normalisation
 from rj_env.networks.layers import Layer
 from rj_env.networks.network import Network
@@ -43,10 +43,10 @@ class PolicyBot(NetworkBot):
     def options(self) -> dict[str, Any]:
         return {"sample": True} if self.sample else {}
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return np.where(arrays.masks(positions), self.network.scores(positions), -np.inf)
 
-    def probabilities(self, positions: Bytes) -> Chances:
+    def probabilities(self, positions: PositionArray) -> Chances:
         if not self.sample:
             return super().probabilities(positions)
         scores = self.scores(positions)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.bots import bot_file
-from rj_env.bots.bot import Bot, Chances, Portable, Scores
+from rj_env.bots.bot import Bot, Chances, ExportSpec, Scores
 from rj_env.bots.loading import BotLike, load_bot
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import InputError, one_or_many, real_number, whole_number
 from rj_env.game.arrays import Flags
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_env.units import WIN
 
 MAX_SIZE = 100
@@ -93,10 +93,10 @@ class Pool(Bot):
     def _members(self) -> list[Bot]:  # type: ignore[override]
         return [member.bot for member in self.members]
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         raise InputError("It is a pool, which draws a member for each game. Export its members one by one.")
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         raise InputError(
             f"{self.name} is a pool, which draws a member for a whole game, so it has no move for a lone position. "
             "Use one of its members, or a Team, whose members vote on each move."

@@ -3,7 +3,7 @@
 from rj_env.errors import InputError
 from rj_env.game import arrays
 from rj_env.game.families import Family, RulesLike, codes_of, rules_among
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 
 def refuse_other_rules(what: str, rules: RulesLike) -> None:
@@ -14,7 +14,7 @@ def refuse_other_rules(what: str, rules: RulesLike) -> None:
         )
 
 
-def check_published(what: str, positions: Bytes) -> None:
+def check_published(what: str, positions: PositionArray) -> None:
     positions = arrays.checked(positions)
     if len(others := positions[codes_of(positions) != 0]):
         refuse_other_rules(what, rules_among(others[:1]))

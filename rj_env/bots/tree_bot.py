@@ -5,14 +5,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from rj_env.bots.bot import Scores
-from rj_env.bots.gumbel import Evaluate, checked_evaluator, checked_simulations, evaluated, tree_search
+from rj_env.bots.expectimax import MAX_EXACT
+from rj_env.bots.mcts import Evaluate, checked_evaluator, checked_simulations, evaluated, tree_search
 from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot
 from rj_env.bots.plain import exact_scores
-from rj_env.bots.search import MAX_EXACT
 from rj_env.errors import InputError, whole_number
 from rj_env.game import arrays
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, PositionArray
 from rj_env.networks.network import Network, Outputs
 from rj_env.units import Unit
 
@@ -42,7 +42,7 @@ class TreeBot(NetworkBot):
     def options(self) -> dict[str, Any]:
         return {"simulations": self.simulations, "exact": self.exact or None}
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         """The chosen move scores its value, and so does any other that was tried, unless that would put it first.
 
         The moves that were not tried come last, in the order of their priors.
@@ -64,7 +64,7 @@ class TreeBot(NetworkBot):
         )
         return scores
 
-    def _evaluate(self, positions: Bytes) -> tuple[Floats, Floats]:
+    def _evaluate(self, positions: PositionArray) -> tuple[Floats, Floats]:
         if not self.network.gives_scores:  # one move ahead stands in for a policy
             ahead = self.network.move_values(positions)
             return ahead / self._logit, ahead.max(axis=1)
@@ -81,7 +81,7 @@ class _OwnEvaluator(Network):
     def __init__(self, evaluate: Evaluate, objective: str) -> None:
         self._evaluate, self.unit = checked_evaluator(evaluate), Unit.of(objective)
 
-    def evaluate(self, positions: Bytes) -> Outputs:
+    def evaluate(self, positions: PositionArray) -> Outputs:
         margins, live = arrays.margins(positions), ~arrays.is_over(positions)
         scores = np.zeros((len(positions), ACTIONS), np.float32)
         values = self.unit.at_end(margins).astype(np.float32)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rj_env.bots.bot import Bot, Chances, Portable, Scores, evenly
+from rj_env.bots.bot import Bot, Chances, ExportSpec, Scores, evenly
 from rj_env.errors import InputError
 from rj_env.game import arrays
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 
 class Vote(Bot):
@@ -20,11 +20,11 @@ class Vote(Bot):
         self.members = self._members = list(members)
         self.name = "+".join(member.name for member in self.members)
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         votes = sum(member.checked_probabilities(positions) for member in self.members)
         return np.where(arrays.masks(positions), votes, -np.inf)
 
-    def probabilities(self, positions: Bytes) -> Chances:
+    def probabilities(self, positions: PositionArray) -> Chances:
         ballots = [member.checked_probabilities(positions) for member in self.members]
         leading = arrays.masks(positions)
         for votes in (sum(ballots), *ballots):
@@ -32,5 +32,5 @@ class Vote(Bot):
             leading = counted >= counted.max(axis=1, keepdims=True) - 1e-9
         return evenly(leading)
 
-    def portable(self) -> Portable:
+    def export_spec(self) -> ExportSpec:
         raise InputError("It is a team. Export each member, and count their votes.")

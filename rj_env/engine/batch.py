@@ -16,16 +16,16 @@ from rj_env.engine.stepping import ANSWER, OBSERVE, STEP, advance
 from rj_env.engine.threads import MAX_THREADS, summed_over_slices
 from rj_env.engine.time_limit import TimeLimit
 from rj_env.errors import InputError, checked_seed, one_of, whole_number
-from rj_env.game import arrays, chance, observation
+from rj_env.game import arrays, observation, rng
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import DiceLike
 from rj_env.game.families import Family, RulesLike
 from rj_env.game.observation import Floats
 from rj_env.game.position import checked_action
-from rj_env.game.rules import ACTIONS, DEFAULT_DICE, Bytes
+from rj_env.game.rules import ACTIONS, DEFAULT_DICE, PositionArray
 
 Results = NDArray[np.int16]  # [3, n]: the rows REWARD, ENDING and MARGIN
-Outputs = tuple[Floats, Bytes, Results]  # flat observations, flat masks, results
+Outputs = tuple[Floats, NDArray[np.int8], Results]  # flat observations, flat masks, results
 
 DEFAULT_MAX_ROLLS = 200
 MAX_BATCH = 1 << 20
@@ -54,7 +54,7 @@ class Opponents(Protocol):
     def lineup(self) -> tuple[Sequence[int], Sequence[float]] | None:
         """The numbers of those that new games draw from, and their chances; None if that has not changed."""
 
-    def answer(self, numbers: NDArray[np.int32], positions: Bytes, draws: NDArray[np.float64]) -> Ints:
+    def answer(self, numbers: NDArray[np.int32], positions: PositionArray, draws: NDArray[np.float64]) -> Ints:
         """A legal move for each position, by the opponent with that number."""
 
     def record(self, games: stepping.Records, results: Results) -> None:
@@ -145,14 +145,14 @@ class Batch:
     def seed(self, seed: Any, chosen: Flags | slice = slice(None)) -> None:
         """Give the games other streams, from this moment on. In a list of seeds, None keeps a game's stream."""
         if not isinstance(seed, list | tuple | np.ndarray):
-            streams = chance.streams(checked_seed(seed), self.count)
+            streams = rng.streams(checked_seed(seed), self.count)
         elif np.shape(seed) != (self.count,):
             raise InputError(f"seed must be one number, or one for each of the {self.count:,} games.")
         else:
-            streams = self.games["stream"].copy() if self.seeded else chance.streams(secrets.randbits(64), self.count)
+            streams = self.games["stream"].copy() if self.seeded else rng.streams(secrets.randbits(64), self.count)
             for index, each in enumerate(seed):
                 if each is not None:
-                    streams[index] = chance.streams(checked_seed(each), 1)[0]
+                    streams[index] = rng.streams(checked_seed(each), 1)[0]
         self.games["stream"][chosen], self.seeded = streams[chosen], True
 
     def state(self) -> State:
@@ -191,7 +191,7 @@ class Batch:
             observations, masks, _ = self._run(OBSERVE, actions)
         return observations, masks, results
 
-    def step_one(self, action: SupportsIndex) -> tuple[Floats, Bytes, int, int, int]:
+    def step_one(self, action: SupportsIndex) -> tuple[Floats, NDArray[np.int8], int, int, int]:
         """`step` for a batch of one whose game is live: the observation, mask, reward, ending and margin."""
         global _steps
         if type(action) is not int:
@@ -212,12 +212,12 @@ class Batch:
         self.check_ready()
         return self._run(OBSERVE, self._no_actions)[1].view(np.bool_).reshape(-1, ACTIONS)
 
-    def positions(self) -> Bytes:
+    def positions(self) -> PositionArray:
         """The current positions, [n, 32]."""
         self.check_ready()
         return self.games["position"].copy()
 
-    def last_observations(self, indices: Ints) -> tuple[Floats, Bytes]:
+    def last_observations(self, indices: Ints) -> tuple[Floats, NDArray[np.int8]]:
         """The last observations and masks of the games that have just ended at `indices`."""
         observations = np.empty((len(indices), self.observation_size), np.float32)
         masks = np.empty((len(indices), ACTIONS), np.int8)
@@ -248,7 +248,7 @@ class Batch:
         while self._advance(call, actions, outputs):
             assert opponents
             waiting = np.flatnonzero(self.games["phase"] >= stepping.OPPONENT_OPENS)
-            call, actions, draws = ANSWER, np.zeros(count, np.int64), chance.draws(self.games["stream"], waiting)
+            call, actions, draws = ANSWER, np.zeros(count, np.int64), rng.draws(self.games["stream"], waiting)
             actions[waiting] = opponents.answer(self.games["opponent"][waiting], self.games["position"][waiting], draws)
         self.ready = True
         if opponents:

@@ -10,10 +10,10 @@ from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import Family
 from rj_env.game.position import Position, as_position, live_position
-from rj_env.game.rules import SIZE, Bytes
+from rj_env.game.rules import SIZE, PositionArray
 
 # One for all games, or one for each. None stands for the usual: a fresh throw, and the batch's own dice.
-Starts = Position | str | Bytes | Sequence[Position | str | None] | None
+Starts = Position | str | PositionArray | Sequence[Position | str | None] | None
 Deals = DiceLike | Sequence[DiceLike | None] | None
 
 _NONE_GIVEN = np.empty(0, np.int64), np.empty((0, SIZE), np.int8)
@@ -28,7 +28,7 @@ def dice_for(seat: str, family: Family, dice: object) -> Dice:
     return read
 
 
-def deals(dice: Deals, count: int, seat: str, family: Family, usual: Dice) -> Bytes:
+def deals(dice: Deals, count: int, seat: str, family: Family, usual: Dice) -> PositionArray:
     """Each game's `Dice`, [count, 3]."""
     if not _is_many(dice) or isinstance(dice, Dice):
         return np.full((count, 3), usual if dice is None else dice_for(seat, family, dice), np.int8)
@@ -36,7 +36,7 @@ def deals(dice: Deals, count: int, seat: str, family: Family, usual: Dice) -> By
     return np.array([usual if each is None else dice_for(seat, family, each) for each in dice], np.int8)  # type: ignore[union-attr]
 
 
-def positions(starts: Starts, count: int, chosen: Flags | slice) -> tuple[Ints, Bytes]:
+def positions(starts: Starts, count: int, chosen: Flags | slice) -> tuple[Ints, PositionArray]:
     """Which of the `chosen` games are given a position, and those positions."""
     if starts is None:
         return _NONE_GIVEN

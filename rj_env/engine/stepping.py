@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from rj_env.compiled.jit import compiled, inlined
 from rj_env.compiled.machine import lowest_bit
-from rj_env.game import chance, observation, rules
+from rj_env.game import observation, rng, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.families import MAX_SETS, draw_code
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, PositionArray
 
 Record = Any
 Records = NDArray[np.void]
@@ -79,7 +79,7 @@ def advance(
     call: int,
     actions: Ints,
     observations: Floats,
-    masks: Bytes,
+    masks: NDArray[np.int8],
     results: NDArray[np.int16],
     start: int,
     stop: int,
@@ -137,7 +137,7 @@ def _run(game: Record, setup: Record, action: int, results: NDArray[np.int16], i
 def _opponents_move(game: Record) -> int:
     game.legal = rules.legal_moves(game.position)
     moves = game.legal if game.opponent == RANDOM else _greedy_moves(game.position, game.legal)
-    return chance.any_move(moves, chance.uniform(game.stream))
+    return rng.any_move(moves, rng.uniform(game.stream))
 
 
 @compiled
@@ -147,16 +147,16 @@ def _begin(game: Record, setup: Record) -> None:
         game.seat = game.position[MOVER]
     else:
         own, others, spread = game.dice[0], game.dice[1], game.dice[2]
-        chance.deal(game.position, game.stream, own, others, spread)
+        rng.deal(game.position, game.stream, own, others, spread)
         rules.set_code(game.position, draw_code(game.stream, setup.codes[: setup.rule_sets]))
         if setup.seat >= WHITE_SEAT:
             game.seat = setup.seat - WHITE_SEAT
         else:
-            second = chance.below(game.stream, 2) if setup.seat == ANY_SEAT else setup.seat - FIRST_SEAT
+            second = rng.below(game.stream, 2) if setup.seat == ANY_SEAT else setup.seat - FIRST_SEAT
             game.seat = game.position[MOVER] ^ second
         if own != others and game.seat != WHITE and not setup.two_seats:
             _exchange_hands(game.position)
-    draw, drawn = chance.uniform(game.stream), 0
+    draw, drawn = rng.uniform(game.stream), 0
     while draw >= setup.thresholds[drawn]:
         drawn += 1
     game.opponent = setup.opponents[drawn]
@@ -165,7 +165,7 @@ def _begin(game: Record, setup: Record) -> None:
 
 
 @inlined
-def _exchange_hands(position: Bytes) -> None:
+def _exchange_hands(position: PositionArray) -> None:
     """Give each colour the other's loose dice."""
     position[LEFT], position[LEFT + 1] = position[LEFT + 1], position[LEFT]
     for slot in range(LOOSE, LOOSE + FACES):
@@ -178,7 +178,7 @@ def _move(game: Record, setup: Record, action: int) -> int:
     if not (0 <= action < ACTIONS and game.legal >> action & 1):
         return FORFEITED
     game.rolls = (game.rolls + 1) * (action >= FIRST_ROLL)
-    rules.play(game.position, action, chance.below(game.stream, FACES))
+    rules.play(game.position, action, rng.below(game.stream, FACES))
     return OVER if rules.is_over(game.position) else TRUNCATED if game.rolls >= setup.max_rolls else NOT_DONE
 
 
@@ -204,7 +204,7 @@ def _pay_reward(game: Record, setup: Record, ending: int, results: NDArray[np.in
 
 
 @compiled
-def _greedy_moves(position: Bytes, legal: int) -> int:
+def _greedy_moves(position: PositionArray, legal: int) -> int:
     """The legal moves with the greatest gain."""
     best, most = 0, -rules.MAX_MARGIN_OF_ANY_RULES
     while legal:
@@ -217,7 +217,7 @@ def _greedy_moves(position: Bytes, legal: int) -> int:
 
 
 @compiled
-def last_mask(position: Bytes, viewer: int) -> int:
+def last_mask(position: PositionArray, viewer: int) -> int:
     """The mask that goes with an episode's last observation: the viewer's moves or, as none may be empty, all."""
     mover, position[MOVER] = position[MOVER], viewer
     moves = rules.legal_moves(position)
@@ -226,7 +226,7 @@ def last_mask(position: Bytes, viewer: int) -> int:
 
 
 @compiled
-def write_final_observations(games: Records, indices: Ints, observations: Floats, masks: Bytes) -> None:
+def write_final_observations(games: Records, indices: Ints, observations: Floats, masks: NDArray[np.int8]) -> None:
     """The last observation and mask of the game that ended most recently in each of these places."""
     for row in range(len(indices)):
         game = games[indices[row]]

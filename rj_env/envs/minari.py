@@ -20,7 +20,7 @@ from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.command_bot import is_command
 from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.errors import InputError, RunWarning, checked_seed, needs_extra, quoted, whole_number
-from rj_env.game import arrays, chance
+from rj_env.game import arrays, rng
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import Family, RulesLike
 from rj_env.game.rules import DEFAULT_DICE
@@ -125,12 +125,12 @@ def _write(messages: Iterable[object], root: str) -> str | None:
 def _episodes(bot: Bot, count: int, seed: int, **options: Any) -> Iterator[dict[str, Any]]:
     envs = RoughJusticeVectorEnv(count, **options)
     observations, info = envs.reset(seed=seed)
-    streams = np.concatenate([chance.streams(chance.derived_seed(seed + game, 0), 1) for game in range(count)])
+    streams = np.concatenate([rng.streams(rng.derived_seed(seed + game, 0), 1) for game in range(count)])
     live, steps = np.arange(count), []
     seen = [(live, observations, info["action_mask"])]
     while len(live):
         positions, actions = envs.positions[live], np.full(count, -1)  # the games that follow ours forfeit at once
-        actions[live] = arrays.checked_actions(positions, bot.act(positions, chance.draws(streams, live)))
+        actions[live] = arrays.checked_actions(positions, bot.act(positions, rng.draws(streams, live)))
         observations, rewards, terminated, truncated, info = envs.step(actions)
         seen.append((live, observations[live], info["action_mask"][live]))
         steps.append((live, actions[live], rewards[live], terminated[live], truncated[live]))

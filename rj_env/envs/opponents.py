@@ -16,7 +16,7 @@ from rj_env.engine.saving import State, refusal
 from rj_env.errors import whole_number
 from rj_env.game.arrays import Ints
 from rj_env.game.families import codes_of
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 _COMPILED: dict[type[Bot], int] = {RandomBot: stepping.RANDOM, GreedyBot: stepping.GREEDY}
 
@@ -65,7 +65,7 @@ class Seating:
         self._lineup = [self._number(member) for member in chances]
         return self._lineup, list(chances.values())
 
-    def answer(self, numbers: NDArray[np.int32], positions: Bytes, draws: NDArray[np.float64]) -> Ints:
+    def answer(self, numbers: NDArray[np.int32], positions: PositionArray, draws: NDArray[np.float64]) -> Ints:
         actions = np.empty(len(numbers), np.int64)
         for number in np.unique(numbers).tolist():
             games = np.flatnonzero(numbers == number)

@@ -13,7 +13,7 @@ from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import DiceLike
 from rj_env.game.families import RulesLike
 from rj_env.game.observation import Floats
-from rj_env.game.rules import DEFAULT_DICE, MOVER, Bytes
+from rj_env.game.rules import DEFAULT_DICE, MOVER, PositionArray
 
 
 class Step(NamedTuple):
@@ -94,12 +94,12 @@ class TwoSeatBatch:
         return self.positions[:, MOVER].astype(np.int64)
 
     @property
-    def positions(self) -> Bytes:
+    def positions(self) -> PositionArray:
         """The current positions, [n, 32], as bots and `rj_env.game.arrays` take them."""
         return self._batch.positions()
 
     @property
-    def final_positions(self) -> Bytes:
+    def final_positions(self) -> PositionArray:
         """Where each game stopped, [n, 32]. Read the rows that the last step terminated or truncated."""
         self._batch.check_ready()
         return self._batch.games["final_position"].copy()

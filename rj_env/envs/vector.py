@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rj_env.bots import BotLike, Pool
 from rj_env.engine import stepping
@@ -22,7 +22,7 @@ from rj_env.game.arrays import Flags
 from rj_env.game.dice import DiceLike
 from rj_env.game.families import RulesLike
 from rj_env.game.observation import Floats
-from rj_env.game.rules import DEFAULT_DICE, Bytes
+from rj_env.game.rules import DEFAULT_DICE, PositionArray
 
 Info = dict[str, Any]
 
@@ -121,7 +121,7 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
         return self._batch.masks()
 
     @property
-    def positions(self) -> Bytes:
+    def positions(self) -> PositionArray:
         """The current positions, [n, 32], as bots and `rj_env.game.arrays` take them."""
         return self._batch.positions()
 
@@ -129,7 +129,7 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
         """A frame for each game."""
         return tuple(rendering.render(Position(row), self.render_mode) for row in self.positions)
 
-    def _info(self, masks: Bytes) -> Info:
+    def _info(self, masks: NDArray[np.int8]) -> Info:
         if self.render_mode == "human":
             self.render()
         return {"action_mask": masks.reshape(self.num_envs, -1), "_action_mask": np.ones(self.num_envs, bool)}

@@ -15,7 +15,7 @@ from rj_env.game import observation, rules
 from rj_env.game.observation import Floats
 from rj_env.game.opening import openings
 from rj_env.game.position import Position, as_position, why_illegal
-from rj_env.game.rules import ACTIONS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, SIZE, Bytes
+from rj_env.game.rules import ACTIONS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, SIZE, PositionArray
 from rj_env.game.validity import first_invalid
 
 __all__ = [
@@ -43,30 +43,30 @@ class Successors(NamedTuple):
     rows: Ints  # of the position that the move is made in
     actions: Ints
     chances: NDArray[np.float64]  # of this outcome, once the move is chosen
-    children: Bytes  # the other side is to move in these
+    children: PositionArray  # the other side is to move in these
 
 
-def pack(positions: Iterable[Position | str]) -> Bytes:
+def pack(positions: Iterable[Position | str]) -> PositionArray:
     """An array of the given positions, or notations: int8 [n, 32]."""
     return np.array([as_position(position).array for position in positions], np.int8).reshape(-1, SIZE)
 
 
-def movers(positions: Bytes) -> Ints:
+def movers(positions: PositionArray) -> Ints:
     """The colour to move, [n]: 0 for White and 1 for Black."""
     return checked(positions)[:, MOVER].astype(np.int64)
 
 
-def is_over(positions: Bytes) -> Flags:
+def is_over(positions: PositionArray) -> Flags:
     """Whether each game has ended, [n]."""
     return checked(positions)[:, LEFT : LEFT + 2].min(axis=1) == 0
 
 
-def loose_dice(positions: Bytes) -> Ints:
+def loose_dice(positions: PositionArray) -> Ints:
     """How many dice are loose, both colours together, [n]."""
     return checked(positions)[:, LEFT : LEFT + 2].sum(axis=1, dtype=np.int64)
 
 
-def margins(positions: Bytes) -> Ints:
+def margins(positions: PositionArray) -> Ints:
     """The mover's margin as the board stands, with the bonus if the game is over, [n]."""
     positions = checked(positions)
     out = np.empty(len(positions), np.int64)
@@ -74,7 +74,7 @@ def margins(positions: Bytes) -> Ints:
     return out
 
 
-def masks(positions: Bytes) -> Flags:
+def masks(positions: PositionArray) -> Flags:
     """Which actions are legal, bool [n, 48]. A finished game has none."""
     positions = checked(positions)
     out = np.empty(len(positions) * ACTIONS, np.int8)
@@ -82,7 +82,7 @@ def masks(positions: Bytes) -> Flags:
     return out.view(np.bool_).reshape(-1, ACTIONS)
 
 
-def gains(positions: Bytes) -> Floats:
+def gains(positions: PositionArray) -> Floats:
     """How much each move changes the mover's margin at once, bonus included; -inf if illegal. [n, 48]."""
     positions = checked(positions)
     out = np.empty((len(positions), ACTIONS), np.float32)
@@ -90,7 +90,7 @@ def gains(positions: Bytes) -> Floats:
     return out
 
 
-def observe(positions: Bytes, show_rules: bool = False) -> Floats:
+def observe(positions: PositionArray, show_rules: bool = False) -> Floats:
     """The mover's observation, float32 [n, 112], or [n, 128] with `show_rules`."""
     positions = checked(positions)
     out = np.empty((len(positions), observation.size(show_rules)), np.float32)
@@ -98,7 +98,7 @@ def observe(positions: Bytes, show_rules: bool = False) -> Floats:
     return out
 
 
-def planes(positions: Bytes) -> Ints:
+def planes(positions: PositionArray) -> Ints:
     """The input of an exported bot, [n, 3, 2, 6]: heights, other side on top, loose dice; the mover's colour first."""
     positions = checked(positions)
     mover = positions[:, MOVER, None, None]
@@ -107,7 +107,7 @@ def planes(positions: Bytes) -> Ints:
     return np.where(mover[..., None], white_first[:, :, ::-1], white_first).astype(np.int64)
 
 
-def play(positions: Bytes, actions: ArrayLike, rolled: ArrayLike | None = None) -> Bytes:
+def play(positions: PositionArray, actions: ArrayLike, rolled: ArrayLike | None = None) -> PositionArray:
     """The positions after one legal action each. `rolled` [n] is 1 to 6 where the action is a roll, else unread."""
     after = checked(positions).copy()
     actions = checked_actions(after, actions)
@@ -118,7 +118,7 @@ def play(positions: Bytes, actions: ArrayLike, rolled: ArrayLike | None = None) 
     return after
 
 
-def successors(positions: Bytes, only: Flags | None = None) -> Successors:
+def successors(positions: PositionArray, only: Flags | None = None) -> Successors:
     """Every outcome of every legal move, or of those that `only` [n, 48] marks, in the order of rows and actions.
 
     Returns `rows`, `actions` and `chances`, each [m], and the `children` [m, 32], in which the other side is to move. A
@@ -136,7 +136,7 @@ def successors(positions: Bytes, only: Flags | None = None) -> Successors:
     return found
 
 
-def checked(positions: Bytes) -> Bytes:
+def checked(positions: PositionArray) -> PositionArray:
     """`positions` in the form that compiled code can trust."""
     if not (isinstance(positions, np.ndarray) and positions.dtype == np.int8 and positions.shape[1:] == (SIZE,)):
         raise InputError(f"Positions must be an int8 array [n, {SIZE}]. Make one with rj_env.game.arrays.pack.")
@@ -157,7 +157,7 @@ def integers(name: str, values: ArrayLike, count: int) -> Ints:
     return np.require(array, np.int64, ["C", "A", "W"])
 
 
-def checked_actions(positions: Bytes, actions: ArrayLike) -> Ints:
+def checked_actions(positions: PositionArray, actions: ArrayLike) -> Ints:
     """`actions` as int64 [n], if each is legal in its position."""
     actions = integers("actions", actions, len(positions))
     legal = (masks(positions) & (actions[:, None] == np.arange(ACTIONS))).any(axis=1)
@@ -168,19 +168,19 @@ def checked_actions(positions: Bytes, actions: ArrayLike) -> Ints:
 
 
 @compiled
-def _margins(positions: Bytes, out: Ints) -> None:
+def _margins(positions: PositionArray, out: Ints) -> None:
     for row in range(len(positions)):
         out[row] = rules.margin(positions[row], positions[row, MOVER])
 
 
 @compiled
-def _masks(positions: Bytes, out: Bytes) -> None:
+def _masks(positions: PositionArray, out: PositionArray) -> None:
     for row in range(len(positions)):
         observation.write_mask(rules.legal_moves(positions[row]), out, row * ACTIONS)
 
 
 @compiled
-def _gains(positions: Bytes, out: Floats) -> None:
+def _gains(positions: PositionArray, out: Floats) -> None:
     for row in range(len(positions)):
         moves = rules.legal_moves(positions[row])
         for action in range(ACTIONS):
@@ -188,20 +188,25 @@ def _gains(positions: Bytes, out: Floats) -> None:
 
 
 @compiled
-def _observe(positions: Bytes, out: Floats) -> None:
+def _observe(positions: PositionArray, out: Floats) -> None:
     for row in range(len(positions)):
         observation.fill(positions[row], positions[row, MOVER], out[row])
 
 
 @compiled
-def _play(positions: Bytes, actions: Ints, rolled: Ints) -> None:
+def _play(positions: PositionArray, actions: Ints, rolled: Ints) -> None:
     for row in range(len(positions)):
         rules.play(positions[row], actions[row], rolled[row] - 1 if actions[row] >= FIRST_ROLL else 0)
 
 
 @compiled
 def _successors(
-    positions: Bytes, chosen: Flags, rows: Ints, actions: Ints, chances: NDArray[np.float64], children: Bytes
+    positions: PositionArray,
+    chosen: Flags,
+    rows: Ints,
+    actions: Ints,
+    chances: NDArray[np.float64],
+    children: PositionArray,
 ) -> None:
     entry = 0
     for row in range(len(positions)):
@@ -212,3 +217,22 @@ def _successors(
                 rules.copy(positions[row], children[entry])
                 rules.play(children[entry], action, rolled)
                 entry += 1
+
+
+class Branches(NamedTuple):
+    """`successors`, in the form in which values are backed up."""
+
+    moves: Ints  # row * 48 + action
+    chances: NDArray[np.float64]
+    children: PositionArray
+
+    def averaged(self, values: NDArray[np.floating], count: int) -> NDArray[np.float64]:
+        """Each move's mean of the children's `values`, [count, 48]; 0 for a move without a branch."""
+        means = np.bincount(self.moves, self.chances * values, count * ACTIONS)
+        return means.astype(np.float64, copy=False).reshape(count, ACTIONS)
+
+
+def branches(positions: PositionArray, chosen: Flags) -> Branches:
+    """The outcomes of the legal moves that `chosen` [n, 48] marks."""
+    rows, actions, chances, children = successors(positions, chosen)
+    return Branches(rows * ACTIONS + actions, chances, children)

@@ -8,7 +8,7 @@ pairs, and otherwise 53.
 import numpy as np
 
 from rj_env.compiled.jit import inlined
-from rj_env.game.rules import FULL, Bytes, column_at, height, top
+from rj_env.game.rules import FULL, PositionArray, column_at, height, top
 
 Column = tuple[int, int]  # its height, and 1 if the other side is on top
 Pair = tuple[Column, Column]  # on the viewer's square, and on the other side's
@@ -40,7 +40,7 @@ UNBANKED = Pairs(banked=False)
 
 
 @inlined
-def shapes(position: Bytes, viewer: int, face: int) -> int:
+def shapes(position: PositionArray, viewer: int, face: int) -> int:
     """The index into `Pairs.by_shapes` of a face's two columns, as `viewer` sees them."""
     own, others = column_at(position, viewer, face), column_at(position, viewer ^ 1, face)
     return (2 * height(own) + (top(own) ^ viewer)) * SHAPES + 2 * height(others) + (top(others) ^ viewer)

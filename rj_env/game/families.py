@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from rj_env.compiled.jit import compiled
 from rj_env.errors import InputError, checked_seed, quoted, suggestion
-from rj_env.game import chance
+from rj_env.game import rng
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.rule_set import EXAMPLE, PUBLISHED, Rules, decoded
-from rj_env.game.rules import FACES, FULL, LEAST_FULL, MAX_POINTS, RULES, Bytes, encoded
+from rj_env.game.rules import FACES, FULL, LEAST_FULL, MAX_POINTS, RULES, PositionArray, encoded
 
 Codes = NDArray[np.uint32]  # of sets of rules, as positions hold them
 
@@ -124,7 +124,7 @@ class Family:
     def draw(self, count: int, seed: int) -> Codes:
         """The rules of `count` games. They are unrelated to the dice of that seed, and more games begin the same."""
         drawn = np.empty(count, np.uint32)
-        _draw_codes(chance.streams(chance.derived_seed(checked_seed(seed), _PURPOSE), 1)[0], self.codes, drawn)
+        _draw_codes(rng.streams(rng.derived_seed(checked_seed(seed), _PURPOSE), 1)[0], self.codes, drawn)
         return drawn
 
 
@@ -143,29 +143,29 @@ def _check_count(count: int) -> None:
         raise InputError(f"A list of rules has 1 to {MAX_SETS:,} sets, not {count:,}.")
 
 
-def codes_of(positions: Bytes) -> Codes:
+def codes_of(positions: PositionArray) -> Codes:
     """A view of each position's rules, [n]. It is 0 where they are the published ones."""
     return positions[:, RULES:].view(np.uint32)[:, 0]
 
 
-def rules_among(positions: Bytes) -> list[Rules]:
+def rules_among(positions: PositionArray) -> list[Rules]:
     """The different sets of rules that these positions are played by."""
     return [decoded(code) for code in np.unique(codes_of(np.ascontiguousarray(positions))).tolist()]
 
 
 @compiled
-def draw_code(stream: chance.Stream, codes: Codes) -> int:
+def draw_code(stream: rng.Stream, codes: Codes) -> int:
     """One of `codes`, evenly, or if there are none a set of `family-v1`. A single set takes nothing from the stream."""
     if len(codes):
-        return codes[chance.below(stream, len(codes)) if len(codes) > 1 else 0]
+        return codes[rng.below(stream, len(codes)) if len(codes) > 1 else 0]
     while True:
-        number, digits, total = chance.below(stream, (MAX_POINTS + 1) ** FACES), 0, 0
+        number, digits, total = rng.below(stream, (MAX_POINTS + 1) ** FACES), 0, 0
         for face in range(FACES):
             number, points = divmod(number, MAX_POINTS + 1)
             digits, total = digits | points << 4 * face, total + points
         if total <= GREATEST_SUM:
-            bonus = chance.below(stream, GREATEST_BONUS + 1)
-            code, is_held_out = encoded(bonus, LEAST_FULL + chance.below(stream, FULL - LEAST_FULL + 1), digits), False
+            bonus = rng.below(stream, GREATEST_BONUS + 1)
+            code, is_held_out = encoded(bonus, LEAST_FULL + rng.below(stream, FULL - LEAST_FULL + 1), digits), False
             for held_out in _HELD_OUT_CODES:
                 is_held_out |= code == held_out
             if not is_held_out:
@@ -173,6 +173,6 @@ def draw_code(stream: chance.Stream, codes: Codes) -> int:
 
 
 @compiled
-def _draw_codes(stream: chance.Stream, codes: Codes, out: Codes) -> None:
+def _draw_codes(stream: rng.Stream, codes: Codes, out: Codes) -> None:
     for row in range(len(out)):
         out[row] = draw_code(stream, codes)

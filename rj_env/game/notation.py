@@ -9,7 +9,7 @@ import numpy as np
 
 from rj_env.errors import InputError, quoted
 from rj_env.game.rule_set import PUBLISHED, Rules, decoded
-from rj_env.game.rules import COLUMNS, FACES, LEFT, LOOSE, MOVER, PLACE, ROLL, RULES, SIZE, Bytes
+from rj_env.game.rules import COLUMNS, FACES, LEFT, LOOSE, MOVER, PLACE, ROLL, RULES, SIZE, PositionArray
 
 LETTERS = "wb"
 NAMES = ("White", "Black")
@@ -19,7 +19,7 @@ _EXAMPLE = "wb,-,-,w,-,-/-,b,-,-,-,- 1125/346 w"
 _TYPED = str.maketrans({"\ufeff": None} | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 
 
-def parse(text: str) -> Bytes:
+def parse(text: str) -> PositionArray:
     """The position that `text` describes. Letter case, extra spaces and the order of loose dice do not matter."""
     if not isinstance(text, str):
         raise InputError(f"A position is text such as {_EXAMPLE!r}, not {quoted(text)}.")
@@ -29,7 +29,7 @@ def parse(text: str) -> Bytes:
         raise InputError(f"Bad position {quoted(text)}: {str(error).removesuffix('.')}.") from None
 
 
-def _parse(text: str) -> Bytes:
+def _parse(text: str) -> PositionArray:
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
     text = re.sub(r"^([\"'])(.*)\1$", r"\2", " ".join(text.translate(_TYPED).lower().split()))

@@ -4,7 +4,7 @@ import numpy as np
 
 from rj_env.compiled.jit import compiled
 from rj_env.game.arrays import Ints
-from rj_env.game.rules import SIZE, Bytes
+from rj_env.game.rules import SIZE, PositionArray
 
 _WORDS = SIZE // 8
 _ODD = 0x2545F4914F6CDD1D
@@ -19,10 +19,10 @@ class Numbering:
         self._count = 0
 
     @property
-    def positions(self) -> Bytes:
+    def positions(self) -> PositionArray:
         return self._rows[: self._count].view(np.int8)
 
-    def add(self, positions: Bytes) -> Ints:
+    def add(self, positions: PositionArray) -> Ints:
         """The number of each position; one not seen yet gets the next."""
         if self._count + len(positions) > len(self._rows):
             known, room = self.positions, 1 << (self._count + len(positions)).bit_length()
@@ -30,11 +30,11 @@ class Numbering:
             self._look_up(known, adding=True)
         return self._look_up(positions, adding=True)
 
-    def find(self, positions: Bytes) -> Ints:
+    def find(self, positions: PositionArray) -> Ints:
         """The number of each position, or -1."""
         return self._look_up(positions, adding=False)
 
-    def _look_up(self, positions: Bytes, adding: bool) -> Ints:
+    def _look_up(self, positions: PositionArray, adding: bool) -> Ints:
         words = np.require(positions, requirements=["C", "W"]).view(np.int64)
         numbers = np.empty(len(positions), np.int64)
         self._count = _look_up(self._rows, self._slots, self._count, words, adding, numbers)

@@ -12,7 +12,7 @@ from rj_env.compiled.jit import inlined
 from rj_env.compiled.machine import LANES, broadcast, load, load_quarters, store, store_bits
 from rj_env.errors import InputError, quoted
 from rj_env.game import rules
-from rj_env.game.rules import ACTIONS, FACES, FULL, LEAST_FULL, LEFT, MAX_DICE, Bytes, column_at, loose
+from rj_env.game.rules import ACTIONS, FACES, FULL, LEAST_FULL, LEFT, MAX_DICE, PositionArray, column_at, loose
 
 Floats = NDArray[np.float32]
 
@@ -64,7 +64,7 @@ _OTHERS_LEFT = np.array([[*[0] * 7, *_left(count), 0, count / 4] for count in ra
 
 
 @inlined
-def write_observation(position: Bytes, colour: int, out: Floats, start: int) -> None:
+def write_observation(position: PositionArray, colour: int, out: Floats, start: int) -> None:
     """Write the 112 floats that `colour` sees into the flat array `out`, from `start` on."""
     code = rules.code_of(position)
     if code:
@@ -74,7 +74,7 @@ def write_observation(position: Bytes, colour: int, out: Floats, start: int) -> 
 
 
 @inlined
-def _write_game(position: Bytes, code: int, colour: int, out: Floats, start: int) -> None:
+def _write_game(position: PositionArray, code: int, colour: int, out: Floats, start: int) -> None:
     colour &= 1  # masks such as this spare the compiler from allowing for negative indices
     other, margin = colour ^ 1, np.float32(0)
     columns = (FULL - rules.full_height(code)) * _COLUMNS_A_HEIGHT + colour * _BYTES
@@ -91,7 +91,7 @@ def _write_game(position: Bytes, code: int, colour: int, out: Floats, start: int
 
 
 @inlined
-def write_rules(position: Bytes, out: Floats, start: int) -> None:
+def write_rules(position: PositionArray, out: Floats, start: int) -> None:
     """Add the block of the rules to the observation that begins at `start`."""
     code, block = rules.code_of(position), out[start : start + SIZE_WITH_RULES]
     store(block, SIZE, broadcast(0))
@@ -102,7 +102,7 @@ def write_rules(position: Bytes, out: Floats, start: int) -> None:
 
 
 @inlined
-def fill(position: Bytes, colour: int, out: Floats) -> None:
+def fill(position: PositionArray, colour: int, out: Floats) -> None:
     """Write what `colour` sees into `out`, which has room for one observation, with the rules or without."""
     write_observation(position, colour, out, 0)
     if len(out) > SIZE:
@@ -110,7 +110,7 @@ def fill(position: Bytes, colour: int, out: Floats) -> None:
 
 
 @inlined
-def write_mask(moves: int, out: Bytes, start: int) -> None:
+def write_mask(moves: int, out: NDArray[np.int8], start: int) -> None:
     """Write the bits of `moves` as 48 bytes."""
     for first in range(0, ACTIONS, 16):
         store_bits(out, start + first, moves >> first)

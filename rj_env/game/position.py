@@ -14,7 +14,7 @@ from rj_env.game.dice import DiceLike
 from rj_env.game.families import RulesLike
 from rj_env.game.opening import openings
 from rj_env.game.rule_set import Rules
-from rj_env.game.rules import ACTIONS, BLACK, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, Bytes
+from rj_env.game.rules import ACTIONS, BLACK, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MOVER, WHITE, PositionArray
 from rj_env.game.validity import first_invalid
 
 
@@ -37,7 +37,7 @@ class Position:
 
     _bytes: bytes
 
-    def __init__(self, array: Bytes) -> None:
+    def __init__(self, array: PositionArray) -> None:
         """From a row of an array of positions. `parse` reads text."""
         array = np.asarray(array)
         if array.dtype != np.int8 or array.shape != (rules.SIZE,) or first_invalid(array[None].copy()) >= 0:
@@ -67,7 +67,7 @@ class Position:
         return png(self)
 
     @property
-    def array(self) -> Bytes:
+    def array(self) -> PositionArray:
         """A copy as int8 [32]: one row of what `rj_env.game.arrays` and bots work on."""
         return np.frombuffer(self._bytes, np.int8).copy()
 

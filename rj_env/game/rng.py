@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rj_env.compiled.jit import compiled, inlined
 from rj_env.compiled.machine import bit_count
-from rj_env.game.rules import FACES, LEFT, LOOSE, MOVER, SIZE, Bytes
+from rj_env.game.rules import FACES, LEFT, LOOSE, MOVER, SIZE, PositionArray
 
 Stream = NDArray[np.uint64]
 
@@ -72,7 +72,7 @@ def any_move(moves: int, draw: float) -> int:
 
 
 @inlined
-def deal(position: Bytes, stream: Stream, white: int, black: int, spread: int) -> None:
+def deal(position: PositionArray, stream: Stream, white: int, black: int, spread: int) -> None:
     """Open a game: the throw for the start comes down to a fair coin, and then every die is thrown.
 
     Both colours get the same 0 to `spread` more dice. Without a spread, nothing is drawn for that.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rj_env.compiled.jit import inlined
 from rj_env.compiled.machine import at_least, load_word
 
-Bytes = NDArray[np.int8]
+PositionArray = NDArray[np.int8]  # one position, [32], or many, [n, 32]
 
 WHITE, BLACK = 0, 1
 FACES = 6
@@ -60,12 +60,12 @@ def encoded(bonus: int, full: int, digits: int) -> int:
 
 
 @inlined
-def code_of(position: Bytes) -> int:
+def code_of(position: PositionArray) -> int:
     return load_word(position, RULES)
 
 
 @inlined
-def set_code(position: Bytes, code: int) -> None:
+def set_code(position: PositionArray, code: int) -> None:
     for byte in range(4):
         position[RULES + byte] = code >> 8 * byte
 
@@ -101,29 +101,29 @@ def with_die(column: int, colour: int) -> int:
 
 
 @inlined
-def column_at(position: Bytes, colour: int, face: int) -> int:
+def column_at(position: PositionArray, colour: int, face: int) -> int:
     return position[COLUMNS + colour * FACES + face]
 
 
 @inlined
-def loose(position: Bytes, colour: int, face: int) -> int:
+def loose(position: PositionArray, colour: int, face: int) -> int:
     return position[LOOSE + colour * FACES + face]
 
 
 @inlined
-def is_over(position: Bytes) -> bool:
+def is_over(position: PositionArray) -> bool:
     """The game ends the moment that all dice of one colour are on the board."""
     return (position[LEFT + WHITE] == 0) | (position[LEFT + BLACK] == 0)
 
 
 @inlined
-def _movers_first(position: Bytes, bits: int) -> int:
+def _movers_first(position: PositionArray, bits: int) -> int:
     """Twelve bits, White's six faces and then Black's, reordered so that the mover's come first."""
     return (bits & 4095) * (1 << 12 | 1) >> (FACES if position[MOVER] else 0) & 4095
 
 
 @inlined
-def legal_moves(position: Bytes) -> int:
+def legal_moves(position: PositionArray) -> int:
     """The legal actions, as the set bits of a 48-bit word."""
     occupied = at_least(position, 1)  # a bit for each byte of the position
     full = at_least(position, full_height(code_of(position)) << 4)
@@ -145,7 +145,7 @@ def parts(mover: int, action: int) -> tuple[int, int, int]:
 
 
 @inlined
-def play(position: Bytes, action: int, rolled: int) -> None:
+def play(position: PositionArray, action: int, rolled: int) -> None:
     """Make a legal move, in place. `rolled` is any face: the one that comes up, if the move is a roll."""
     colour, face, square = parts(position[MOVER] & 1, action)  # the mask spares a check for negative indices
     is_roll, column = action >= FIRST_ROLL, column_at(position, square, face)
@@ -164,7 +164,7 @@ def signed_height(column: int, colour: int) -> int:
 
 
 @inlined
-def score(position: Bytes, colour: int) -> int:
+def score(position: PositionArray, colour: int) -> int:
     """`colour`'s total. The bonus goes to the colour that is out, whoever moved its last die."""
     code = code_of(position)
     total = bonus(code) if position[LEFT + colour] == 0 else 0
@@ -175,7 +175,7 @@ def score(position: Bytes, colour: int) -> int:
 
 
 @inlined
-def margin(position: Bytes, colour: int) -> int:
+def margin(position: PositionArray, colour: int) -> int:
     """`colour`'s total less the other side's."""
     code = code_of(position)
     total = bonus(code) * ((position[LEFT + WHITE] == 0) - (position[LEFT + BLACK] == 0))
@@ -186,7 +186,7 @@ def margin(position: Bytes, colour: int) -> int:
 
 
 @inlined
-def gain(position: Bytes, action: int) -> int:
+def gain(position: PositionArray, action: int) -> int:
     """How much a legal move changes the mover's margin at once, bonus included."""
     if action >= FIRST_ROLL:
         return 0
@@ -199,6 +199,6 @@ def gain(position: Bytes, action: int) -> int:
 
 
 @inlined
-def copy(source: Bytes, target: Bytes) -> None:
+def copy(source: PositionArray, target: PositionArray) -> None:
     for slot in range(SIZE):
         target[slot] = source[slot]

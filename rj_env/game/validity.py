@@ -4,7 +4,7 @@ import numpy as np
 
 from rj_env.compiled.jit import compiled, inlined
 from rj_env.game import rules
-from rj_env.game.rules import FACES, FULL, LEFT, MAX_DICE, MOVER, RULES, Bytes, column_at, loose
+from rj_env.game.rules import FACES, FULL, LEFT, MAX_DICE, MOVER, RULES, PositionArray, column_at, loose
 
 
 def _dice_in_columns() -> np.ndarray:
@@ -21,7 +21,7 @@ _DICE = _dice_in_columns()
 
 
 @inlined
-def _fits_its_rules(position: Bytes, code: int) -> bool:
+def _fits_its_rules(position: PositionArray, code: int) -> bool:
     full, total = rules.full_height(code), 0
     valid = full >= rules.LEAST_FULL and rules.bonus(code) <= rules.MAX_BONUS
     for face in range(FACES):
@@ -33,7 +33,7 @@ def _fits_its_rules(position: Bytes, code: int) -> bool:
 
 
 @inlined
-def is_valid(position: Bytes) -> bool:
+def is_valid(position: PositionArray) -> bool:
     valid = 0 <= position[MOVER] <= 1 and position[LEFT] + position[LEFT + 1] > 0
     for slot in range(MOVER + 1, RULES):
         valid &= position[slot] == 0
@@ -51,7 +51,7 @@ def is_valid(position: Bytes) -> bool:
 
 
 @compiled
-def first_invalid(positions: Bytes) -> int:
+def first_invalid(positions: PositionArray) -> int:
     """The first row that is no position, or -1."""
     for row in range(len(positions)):
         if not is_valid(positions[row]):

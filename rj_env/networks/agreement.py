@@ -6,31 +6,31 @@ import numpy as np
 
 from rj_env.errors import InputError
 from rj_env.game import Position, arrays
-from rj_env.game.rules import ACTIONS, FACES, MAX_DICE, Bytes
+from rj_env.game.rules import ACTIONS, FACES, MAX_DICE, PositionArray
 
-TRIALS = 1000
+SAMPLE_SIZE = 1000
 _TOLERANCE = 1e-4  # of the largest output: float32 sums differ with their order
 _MASKED = 1e9  # a number of this size stands for an illegal move
 
 
-def trial_positions(other_rules: bool = False) -> Bytes:
+def sample_positions(other_rules: bool = False) -> PositionArray:
     """Live positions from every stage of random games, with every number of dice or else under drawn rules."""
     return _played(other_rules)
 
 
 @functools.cache  # by the argument as it is written, hence no default here
-def _played(other_rules: bool) -> Bytes:
+def _played(other_rules: bool) -> PositionArray:
     dice, rules = ("1..12", "family-v1") if other_rules else (f"1..{MAX_DICE}", None)
-    random, positions = np.random.default_rng(0), arrays.openings(TRIALS, dice, rules=rules)
+    random, positions = np.random.default_rng(0), arrays.openings(SAMPLE_SIZE, dice, rules=rules)
     moves = random.integers(2 * arrays.loose_dice(positions))  # about as many as a random game has
     for move in range(moves.max()):
-        actions = (arrays.masks(positions) * random.uniform(1, 2, (TRIALS, ACTIONS))).argmax(axis=1)
-        after = arrays.play(positions, actions, random.integers(1, FACES + 1, TRIALS))
+        actions = (arrays.masks(positions) * random.uniform(1, 2, (SAMPLE_SIZE, ACTIONS))).argmax(axis=1)
+        after = arrays.play(positions, actions, random.integers(1, FACES + 1, SAMPLE_SIZE))
         positions = np.where(((move < moves) & ~arrays.is_over(after))[:, None], after, positions)
     return positions
 
 
-def check_agreement(found: np.ndarray, expected: np.ndarray, positions: Bytes, fault: str, advice: str) -> None:
+def check_agreement(found: np.ndarray, expected: np.ndarray, positions: PositionArray, fault: str, advice: str) -> None:
     """Both have a row for each of the `positions`. Infinities and NaN must stand in the same places."""
     sizes = np.abs(expected)
     slack = _TOLERANCE * sizes.max(initial=0.01, where=sizes < _MASKED)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from rj_env.errors import InputError
-from rj_env.game import arrays, tree
+from rj_env.game import arrays
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, SIZE, Bytes
+from rj_env.game.rules import ACTIONS, SIZE, PositionArray
 from rj_env.units import Unit
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Network(ABC):
         return self.unit.objective if self.unit else None
 
     @abstractmethod
-    def evaluate(self, positions: Bytes) -> Outputs:
+    def evaluate(self, positions: PositionArray) -> Outputs:
         """All that it gives, in one pass. The value of a finished game is exact."""
 
     @abstractmethod
@@ -70,25 +70,25 @@ class Network(ABC):
         """The ONNX model from "observations" to "scores" and any "values", unless its file holds plain weights."""
         return None
 
-    def scores(self, positions: Bytes) -> Floats:
+    def scores(self, positions: PositionArray) -> Floats:
         """How good each action is, [n, 48], legal or not."""
         scores = self.evaluate(positions).scores
         assert scores is not None
         return scores
 
-    def values(self, positions: Bytes) -> Floats:
+    def values(self, positions: PositionArray) -> Floats:
         """The mover's value, [n]."""
         values = self.evaluate(positions).values
         assert values is not None
         return values
 
-    def move_values(self, positions: Bytes) -> Floats:
+    def move_values(self, positions: PositionArray) -> Floats:
         """The mover's value after each move, a roll averaged over its outcomes, [n, 48]; -inf if illegal."""
         values = np.empty((len(positions), ACTIONS), np.float32)
         for start in range(0, len(positions), _CHUNK):
             chunk = positions[start : start + _CHUNK]
             legal = arrays.masks(chunk)
-            branches = tree.branches(chunk, legal)
+            branches = arrays.branches(chunk, legal)
             means = branches.averaged(-self.values(branches.children), len(chunk))
             values[start : start + _CHUNK] = np.where(legal, means, -np.inf)
         return values
@@ -107,7 +107,7 @@ class ObservationNetwork(Network):
     def run(self, observations: Floats) -> tuple[Floats, Floats | None]:
         """The scores and any values of some observations. The values are in `unit.estimated`."""
 
-    def evaluate(self, positions: Bytes) -> Outputs:
+    def evaluate(self, positions: PositionArray) -> Outputs:
         positions = arrays.checked(positions)
         scores, values = np.empty((len(positions), ACTIONS), np.float32), np.empty(len(positions), np.float32)
         for start in range(0, len(positions), _CHUNK):

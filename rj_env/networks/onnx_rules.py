@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from rj_env.game import observation, rules
+from rj_env.game.column_pairs import SHAPES
 from rj_env.game.observation import Floats
-from rj_env.game.pairs import SHAPES
 from rj_env.game.rules import ACTIONS, BONUS, COLUMNS, FACES, FIRST_ROLL, LEFT, LOOSE, MAX_DICE, WHITE
 from rj_env.networks.onnx_graph import ILLEGAL, Graph, Tensor
 from rj_env.units import WIN, Unit

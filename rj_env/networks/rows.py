@@ -19,7 +19,7 @@ from rj_env.compiled.machine import LANES
 from rj_env.errors import InputError
 from rj_env.game import arrays, rules
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, Bytes
+from rj_env.game.rules import ACTIONS, FACES, PositionArray
 from rj_env.networks.layers import (
     MAX_WIDTH,
     Layer,
@@ -77,13 +77,13 @@ class RowsNetwork(Network):
         scratch = _scratch(threading.get_ident(), int(self._widths[0]), int(self._widths.max()))
         return Evaluator(self._rows, self._layers, self._widths, **scratch, for_win=self._for_win)
 
-    def evaluate(self, positions: Bytes) -> Outputs:
+    def evaluate(self, positions: PositionArray) -> Outputs:
         positions = arrays.checked(positions)
         out = np.empty(len(positions), np.float32)
         write_values(self.evaluator(), positions, out)
         return Outputs(None, out)
 
-    def move_values(self, positions: Bytes) -> Floats:
+    def move_values(self, positions: PositionArray) -> Floats:
         positions = arrays.checked(positions)
         out = np.empty((len(positions), ACTIONS), np.float32)
         write_move_values(self.evaluator(), positions, out)

@@ -6,20 +6,20 @@ import numpy as np
 
 from rj_env.compiled.jit import compiled, inlined
 from rj_env.compiled.machine import LANES, broadcast, load, maximum, store
-from rj_env.game import pairs, rules
+from rj_env.game import column_pairs, rules
 from rj_env.game.arrays import Ints
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MAX_DICE, MOVER, Bytes
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, LEFT, MAX_DICE, MOVER, PositionArray
 from rj_env.networks.layers import apply_sparse_layer
 
-PAIRS = len(pairs.BANKED.all)
+PAIRS = len(column_pairs.BANKED.all)
 FEW, MANY = 4, 8  # how many loose counts the two kinds of row tell apart
 FIRST_LOOSE_ROW = FACES * PAIRS * FEW * FEW
 FIRST_TOTAL_ROW = FIRST_LOOSE_ROW + FACES * MANY * MANY
 ROW_COUNT = FIRST_TOTAL_ROW + MAX_DICE * MAX_DICE
 PICKS = 2 * FACES + 1
 
-_PAIR = pairs.BANKED.by_shapes
+_PAIR = column_pairs.BANKED.by_shapes
 MARGIN_UNIT = 10  # points, for the slope of a value for the win
 SLOTS = 100  # positions evaluated together: every outcome of every move fits
 
@@ -30,7 +30,7 @@ class Evaluator(NamedTuple):
     rows: Floats
     layers: Floats  # the packed dense layers, end to end
     widths: Ints  # padded; the first layer's comes first
-    child: Bytes
+    child: PositionArray
     picks: Ints
     sums: Floats  # [15, width] of first-layer sums; the first stays zero
     slots: Ints  # where each action's outcomes begin
@@ -42,11 +42,11 @@ class Evaluator(NamedTuple):
 
 
 @inlined
-def _face_rows(position: Bytes, viewer: int, face: int, own_more: int, others_more: int) -> tuple[int, int]:
+def _face_rows(position: PositionArray, viewer: int, face: int, own_more: int, others_more: int) -> tuple[int, int]:
     """A face's two rows, if each side had that many more loose dice showing it."""
     own = rules.loose(position, viewer, face) + own_more
     others = rules.loose(position, viewer ^ 1, face) + others_more
-    pair = face * PAIRS + _PAIR[pairs.shapes(position, viewer, face)]
+    pair = face * PAIRS + _PAIR[column_pairs.shapes(position, viewer, face)]
     return (
         (pair * FEW + min(own, FEW - 1)) * FEW + min(others, FEW - 1),
         FIRST_LOOSE_ROW + (face * MANY + min(own, MANY - 1)) * MANY + min(others, MANY - 1),
@@ -54,12 +54,12 @@ def _face_rows(position: Bytes, viewer: int, face: int, own_more: int, others_mo
 
 
 @inlined
-def _total_row(position: Bytes, viewer: int) -> int:
+def _total_row(position: PositionArray, viewer: int) -> int:
     return FIRST_TOTAL_ROW + (position[LEFT + viewer] - 1) * MAX_DICE + position[LEFT + (viewer ^ 1)] - 1
 
 
 @inlined
-def pick_rows(position: Bytes, viewer: int, picks: Ints) -> None:
+def pick_rows(position: PositionArray, viewer: int, picks: Ints) -> None:
     """The 13 rows that stand for a live position with `viewer` to move."""
     for face in range(FACES):
         picks[face], picks[FACES + face] = _face_rows(position, viewer, face, 0, 0)
@@ -67,7 +67,7 @@ def pick_rows(position: Bytes, viewer: int, picks: Ints) -> None:
 
 
 @compiled
-def _sum_rows(net: Evaluator, position: Bytes, viewer: int, out: Floats) -> None:
+def _sum_rows(net: Evaluator, position: PositionArray, viewer: int, out: Floats) -> None:
     pick_rows(position, viewer, net.picks)
     for unit in range(0, len(out), LANES):
         total = broadcast(0)
@@ -113,7 +113,7 @@ def _estimate(net: Evaluator, slot: int, margin: int) -> float:
 
 
 @compiled
-def look_ahead(net: Evaluator, position: Bytes, out: Floats) -> None:
+def look_ahead(net: Evaluator, position: PositionArray, out: Floats) -> None:
     """Write each move's points to come, with the move's own gain, or its value for the win; -inf if illegal.
 
     A move changes one or two faces, so each next position's sum is this position's with a few rows exchanged.
@@ -169,7 +169,7 @@ def look_ahead(net: Evaluator, position: Bytes, out: Floats) -> None:
 
 
 @compiled
-def write_values(net: Evaluator, positions: Bytes, out: Floats) -> None:
+def write_values(net: Evaluator, positions: PositionArray, out: Floats) -> None:
     for start in range(0, len(positions), SLOTS):
         block = positions[start : start + SLOTS]
         for slot in range(len(block)):
@@ -186,7 +186,7 @@ def write_values(net: Evaluator, positions: Bytes, out: Floats) -> None:
 
 
 @compiled
-def write_move_values(net: Evaluator, positions: Bytes, out: Floats) -> None:
+def write_move_values(net: Evaluator, positions: PositionArray, out: Floats) -> None:
     for row in range(len(positions)):
         look_ahead(net, positions[row], out[row])
         margin = 0 if net.for_win else rules.margin(positions[row], positions[row, MOVER])

@@ -6,12 +6,12 @@ import numpy as np
 
 from rj_env.compiled.jit import compiled, inlined
 from rj_env.compiled.machine import largest
-from rj_env.game import arrays, chance, rules
+from rj_env.game import arrays, rng, rules
 from rj_env.game.arrays import Ints
-from rj_env.game.chance import Stream
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, Bytes
+from rj_env.game.rng import Stream
+from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, PositionArray
 from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import PICKS, Evaluator, look_ahead, pick_rows
 
@@ -41,7 +41,7 @@ def self_play(
     picks, targets = np.empty((count, PICKS), np.int64), np.empty(count, np.float32)
     played, decays = np.empty((count, rules.SIZE), np.int8), np.empty(count, np.float32)
     scratch = np.empty(rules.SIZE, np.int8), np.empty(ACTIONS, np.float32)
-    stream = chance.streams(seed, 1)[0]
+    stream = rng.streams(seed, 1)[0]
     exploring = float(other_sizes), float(random_moves), float(temperature), float(network.unit.point)
     sizes = np.array([Dice.read(each) for each in (dice, *other_dice)], np.int64)
     _play(network.evaluator(), stream, sizes, *exploring, *scratch, played, picks, targets, decays)
@@ -58,7 +58,7 @@ def _explore(values: Floats, stream: Stream, temperature: float) -> int:
     choice, highest, near = 0, -np.inf, largest(values) - 8 * temperature
     for action in range(ACTIONS):
         if values[action] >= near:
-            noisy = values[action] - temperature * np.log(-np.log(chance.uniform(stream) + 1e-300))
+            noisy = values[action] - temperature * np.log(-np.log(rng.uniform(stream) + 1e-300))
             if noisy > highest:
                 choice, highest = action, noisy
     return choice
@@ -73,9 +73,9 @@ def _play(
     random_moves: float,
     temperature: float,
     point: float,
-    position: Bytes,
+    position: PositionArray,
     values: Floats,
-    played: Bytes,
+    played: PositionArray,
     picks: Ints,
     targets: Floats,
     decays: Floats,
@@ -84,18 +84,18 @@ def _play(
     moves = 0
     for row in range(len(played)):
         if moves == 0:
-            draw = chance.uniform(stream)
+            draw = rng.uniform(stream)
             size = sizes[1 + int(draw / other_sizes * (len(sizes) - 1)) if draw < other_sizes else 0]
-            chance.deal(position, stream, size[0], size[1], size[2])
+            rng.deal(position, stream, size[0], size[1], size[2])
         rules.copy(position, played[row])
         pick_rows(position, position[rules.MOVER], picks[row])
         look_ahead(net, position, values)
         targets[row] = largest(values)
 
         action = _explore(values, stream, temperature * point)
-        if chance.uniform(stream) < random_moves or not np.isfinite(targets[row]):
-            action = chance.any_move(rules.legal_moves(position), chance.uniform(stream))
-        rules.play(position, action, chance.below(stream, FACES) if action >= FIRST_ROLL else 0)
+        if rng.uniform(stream) < random_moves or not np.isfinite(targets[row]):
+            action = rng.any_move(rules.legal_moves(position), rng.uniform(stream))
+        rules.play(position, action, rng.below(stream, FACES) if action >= FIRST_ROLL else 0)
         moves = 0 if rules.is_over(position) else (moves + 1) % MAX_MOVES
         decays[row] = np.exp((values[action] - targets[row]) / point) if moves else 0
 

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from rj_env.game import pairs
+from rj_env.game import column_pairs
 from rj_env.game.rules import FACES, MAX_DICE
 from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import FEW, FIRST_LOOSE_ROW, FIRST_TOTAL_ROW, MANY, PAIRS
@@ -36,7 +36,7 @@ def _picks(planes: Array) -> Array:
         own, others = jnp.unstack(jnp.minimum(numbers, base - 1), axis=-2)
         return own * base + others
 
-    pair = jnp.take(pairs.BANKED.by_shapes, both(2 * heights + other_on_top, pairs.SHAPES), mode="clip")
+    pair = jnp.take(column_pairs.BANKED.by_shapes, both(2 * heights + other_on_top, column_pairs.SHAPES), mode="clip")
     picks: list[ArrayLike] = [
         (face * PAIRS + pair) * FEW**2 + both(loose, FEW),
         FIRST_LOOSE_ROW + face * MANY**2 + both(loose, MANY),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rj_env.game.pairs import BANKED, SHAPES
+from rj_env.game.column_pairs import BANKED, SHAPES
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL, MAX_DICE
 from rj_env.networks.layers import Layer
 from rj_env.networks.onnx_graph import Tensor

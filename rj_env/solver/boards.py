@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.game import pairs
+from rj_env.game import column_pairs
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.rules import FACES
 
@@ -13,11 +13,11 @@ from rj_env.game.rules import FACES
 class Boards:
     """The rules for putting a die up, restated on pairs. Side 0 is the viewer, and points are the viewer's."""
 
-    def __init__(self, numbering: pairs.Pairs) -> None:
+    def __init__(self, numbering: column_pairs.Pairs) -> None:
         self._numbering, self.banked = numbering, numbering.banked
         every = numbering.all
         self._places = len(every) ** np.arange(FACES, dtype=np.int64)
-        self.terms = self._places[:, None] * numbering.by_shapes  # of a key, by [face, `pairs.shapes`]
+        self.terms = self._places[:, None] * numbering.by_shapes  # of a key, by [face, `column_pairs.shapes`]
         self._worth = np.array([sum(map(_worth, pair)) for pair in every])
         self._swapped = np.array([numbering.number((_turned(others), _turned(own))) for own, others in every])
         # By [pair, side of the die, side of the square]: the next pair or -1, and the gain in dice.
@@ -81,16 +81,16 @@ class Boards:
         return futures
 
 
-def _worth(column: pairs.Column) -> int:
+def _worth(column: column_pairs.Column) -> int:
     high, other_on_top = column
     return -high if other_on_top else high
 
 
-def _turned(column: pairs.Column) -> pairs.Column:
+def _turned(column: column_pairs.Column) -> column_pairs.Column:
     return column[0], 1 - column[1]
 
 
 @functools.cache
 def boards_for(objective: str, full: int) -> Boards:
     """For the margin, a full column is only points in the bank. For the win, the bank matters too."""
-    return Boards(pairs.Pairs(objective == "margin", full))
+    return Boards(column_pairs.Pairs(objective == "margin", full))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rj_env.compiled.jit import inlined
 from rj_env.game.arrays import Ints
-from rj_env.game.rules import FACES, LEFT, MAX_DICE, Bytes, loose
+from rj_env.game.rules import FACES, LEFT, MAX_DICE, PositionArray, loose
 
 _PLACES = (MAX_DICE + 1) ** np.arange(FACES, dtype=np.int64)  # a hand's key has one digit for each face
 # By [face, dice]: how many hands show no higher face.
@@ -27,7 +27,7 @@ def _keys(dice: int) -> Ints:
 
 
 @inlined
-def number(position: Bytes, colour: int) -> int:
+def number(position: PositionArray, colour: int) -> int:
     """The number of that colour's hand: how many hands of its size have a smaller key."""
     dice, smaller = int(position[LEFT + colour]), 0
     for face in range(FACES - 1, 0, -1):

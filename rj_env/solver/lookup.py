@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rj_env.compiled.jit import compiled, inlined
-from rj_env.game import pairs
+from rj_env.game import column_pairs
 from rj_env.game.arrays import Ints
-from rj_env.game.rules import FACES, LEFT, MOVER, Bytes
+from rj_env.game.rules import FACES, LEFT, MOVER, PositionArray
 from rj_env.solver import hands
 
 
@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     )
 
 
-def indices(layout: Layout, positions: Bytes) -> Ints:
+def indices(layout: Layout, positions: PositionArray) -> Ints:
     """Where each position's value is kept, or -1, as for a finished game."""
     out = np.empty(len(positions), np.int64)
     _write_indices(*layout, positions, out)
@@ -29,16 +29,16 @@ def indices(layout: Layout, positions: Bytes) -> Ints:
 
 
 @inlined
-def key_of(terms: Ints, position: Bytes, viewer: int) -> int:
+def key_of(terms: Ints, position: PositionArray, viewer: int) -> int:
     """The key of the board as that colour sees it."""
     key = 0
     for face in range(FACES):
-        key += terms[face, pairs.shapes(position, viewer, face)]
+        key += terms[face, column_pairs.shapes(position, viewer, face)]
     return key
 
 
 @compiled
-def _write_indices(terms: Ints, keys: Ints, stages: Ints, positions: Bytes, out: Ints) -> None:
+def _write_indices(terms: Ints, keys: Ints, stages: Ints, positions: PositionArray, out: Ints) -> None:
     for row in range(len(positions)):
         position, mover = positions[row], positions[row, MOVER]
         own = position[LEFT + mover], key_of(terms, position, mover)

@@ -11,7 +11,7 @@ from rj_env.game import Position, arrays
 from rj_env.game.families import Family, RulesLike, codes_of
 from rj_env.game.position import as_position
 from rj_env.game.rule_set import Rules, decoded
-from rj_env.game.rules import ACTIONS, LEFT, MAX_DICE, Bytes
+from rj_env.game.rules import ACTIONS, LEFT, MAX_DICE, PositionArray
 from rj_env.solver import hands
 from rj_env.solver.table import OnProgress, Table, estimate
 from rj_env.units import Unit
@@ -86,7 +86,7 @@ def solve_opening(
 
 
 def move_values(
-    positions: Bytes, objective: str = "margin", memory_gb: float = DEFAULT_MEMORY_GB
+    positions: PositionArray, objective: str = "margin", memory_gb: float = DEFAULT_MEMORY_GB
 ) -> NDArray[np.float64]:
     """`solve` for an array of positions: the mover's exact value of each move, [n, 48]; -inf if illegal.
 
@@ -106,7 +106,7 @@ def move_values(
     return values
 
 
-def _move_values(positions: Bytes, rules: Rules, objective: str, memory_gb: float) -> NDArray[np.float64]:
+def _move_values(positions: PositionArray, rules: Rules, objective: str, memory_gb: float) -> NDArray[np.float64]:
     """Of live positions under one set of rules, with the most loose dice first."""
     values, rows = np.empty((len(positions), ACTIONS)), np.arange(len(positions))
     if rules in _kept:
@@ -122,7 +122,7 @@ def _move_values(positions: Bytes, rules: Rules, objective: str, memory_gb: floa
     return values
 
 
-def fits(position: Bytes, objective: str, memory_gb: float) -> bool:
+def fits(position: PositionArray, objective: str, memory_gb: float) -> bool:
     """Whether a live position can be solved within the budget."""
     return estimate(position, objective)[1] <= _budget(memory_gb)
 
@@ -131,7 +131,7 @@ def _budget(memory_gb: float) -> float:
     return real_number("The memory budget in GB", memory_gb, 1e-6, 1e6) * 1e9
 
 
-def _check_fits(position: Bytes, objective: str, memory_gb: float) -> None:
+def _check_fits(position: PositionArray, objective: str, memory_gb: float) -> None:
     values, size = estimate(position, objective)
     if size > _budget(memory_gb):
         raise InputError(
@@ -145,7 +145,7 @@ def _gigabytes(size: float) -> str:
     return f"{size / 1e9:,.0f} GB" if size >= 1e10 else f"{size / 1e9:.2g} GB"
 
 
-def _new_table(root: Bytes, objective: str, memory_gb: float, progress: OnProgress | None = None) -> Table:
+def _new_table(root: PositionArray, objective: str, memory_gb: float, progress: OnProgress | None = None) -> Table:
     _check_fits(root, objective, memory_gb)
     _make_room(Position(root).rules)
     try:

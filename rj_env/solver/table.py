@@ -9,14 +9,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.game import arrays, tree
+from rj_env.game import arrays
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.families import rules_among
 from rj_env.game.rule_set import PUBLISHED
-from rj_env.game.rules import FACES, LEFT, MAX_DICE, MOVER, Bytes
+from rj_env.game.rules import FACES, LEFT, MAX_DICE, MOVER, PositionArray
 from rj_env.solver import hands, lookup
 from rj_env.solver.boards import Boards, boards_for
-from rj_env.solver.layers import EXTRA_SWEEPS, GAME_OVER, ILLEGAL, Exits, solve_layers
+from rj_env.solver.value_iteration import EXTRA_SWEEPS, GAME_OVER, ILLEGAL, Exits, solve_layers
 from rj_env.units import Unit
 
 Stage = tuple[int, int]  # the loose dice of side 0 and of side 1
@@ -40,14 +40,14 @@ def _after(stage: Stage, side: int) -> Stage:
     return stage[0] - (side == 0), stage[1] - (side == 1)
 
 
-def _layer_of(boards: Boards, position: Bytes) -> tuple[Stage, Ints]:
+def _layer_of(boards: Boards, position: PositionArray) -> tuple[Stage, Ints]:
     """The loose dice of the mover and of the other side, and the mover's key, [1]."""
     mover = int(position[MOVER])
     left = int(position[LEFT + mover]), int(position[LEFT + 1 - mover])
     return left, np.array([lookup.key_of(boards.terms, position, mover)])
 
 
-def estimate(position: Bytes, objective: str) -> tuple[float, float]:
+def estimate(position: PositionArray, objective: str) -> tuple[float, float]:
     """About how many values the table for a live `position` holds, and how many bytes solving it takes."""
     boards = boards_for(objective, rules_among(position[None])[0].height)
     (own, others), key = _layer_of(boards, position)
@@ -67,7 +67,7 @@ class Table:
     Kept values are the points still to come, or else the chance of winning less that of losing.
     """
 
-    def __init__(self, root: Bytes, objective: str, progress: OnProgress | None = None) -> None:
+    def __init__(self, root: PositionArray, objective: str, progress: OnProgress | None = None) -> None:
         self.objective, (self.rules,) = objective, rules_among(root[None])
         self._boards, self._points = boards_for(objective, self.rules.height), np.array(self.rules.points)
         self._unit, self._kept = Unit(objective), Unit(objective, to_come=self._boards.banked)
@@ -87,11 +87,11 @@ class Table:
         self._layout = self._laid_out()
         self.nbytes = self._values.nbytes + self._layout.keys.nbytes
 
-    def covers(self, positions: Bytes) -> Flags:
+    def covers(self, positions: PositionArray) -> Flags:
         """Which of these live positions, all under the table's rules, it holds, and so everything after them."""
         return lookup.indices(self._layout, positions) >= 0
 
-    def values(self, positions: Bytes) -> NDArray[np.float64]:
+    def values(self, positions: PositionArray) -> NDArray[np.float64]:
         """The mover's exact value of positions that are covered or over."""
         margins, indices = arrays.margins(positions), lookup.indices(self._layout, positions)
         live = indices >= 0
@@ -101,10 +101,10 @@ class Table:
         values[live] = self._unit.converted(self._values[indices[live]], margins[live], self._kept)
         return values
 
-    def move_values(self, positions: Bytes) -> NDArray[np.float64]:
+    def move_values(self, positions: PositionArray) -> NDArray[np.float64]:
         """The mover's exact value of each move in covered positions, [n, 48]; -inf if illegal."""
         legal = arrays.masks(positions)
-        branches = tree.branches(positions, legal)
+        branches = arrays.branches(positions, legal)
         return np.where(legal, branches.averaged(-self.values(branches.children), len(positions)), -np.inf)
 
     def root_values(self) -> NDArray[np.float32]:
@@ -120,7 +120,7 @@ class Table:
             stages[stage], self._keys[stage] = (begin, end, self._starts[stage]), keys[begin:end]
         return lookup.Layout(self._boards.terms, keys, stages)
 
-    def _reachable(self, root: Bytes) -> dict[Stage, Ints]:
+    def _reachable(self, root: PositionArray) -> dict[Stage, Ints]:
         """The sorted keys of each stage's layers."""
         left, keys = _layer_of(self._boards, root)
         stage, keys, _ = _oriented(left, keys, self._boards.swapped(keys))

@@ -8,9 +8,9 @@ from scipy import stats
 
 from rj_env import Bot, InputError, Pool, Position, Team, load_bot, play_match, solve
 from rj_env.arena.regret import endgame_regret, read_endgames
-from rj_env.bots import LADDER, PolicyBot, ValueBot, save_bot, search
+from rj_env.bots import LADDER, PolicyBot, ValueBot, expectimax, save_bot
 from rj_env.bots.ladder import expert_network
-from rj_env.game import arrays, tree
+from rj_env.game import arrays
 from rj_env.networks.rows import ROW_COUNT, RowsNetwork
 from tests.positions import DATA, EMPTY_BOARD, EXAMPLE, always_roll, data, first_legal, played
 
@@ -57,7 +57,7 @@ def test_the_second_expert_beats_the_first():
 
 
 def test_the_shipped_weights_take_under_8_mb():
-    sizes = [path.stat().st_size for path in Path(search.__file__).with_name("weights").iterdir()]
+    sizes = [path.stat().st_size for path in Path(expectimax.__file__).with_name("weights").iterdir()]
     assert len(sizes) == 2 and sum(sizes) < 8e6
 
 
@@ -98,7 +98,7 @@ def test_the_quick_look_ahead_equals_evaluating_each_next_position():
     network = RowsNetwork(np.random.default_rng(0).normal(0, 0.2, (ROW_COUNT, 21)), layers(21, 35, 5, 1))
     positions = np.concatenate([played(5, dice) for dice in (1, 12, 24)])
     legal = arrays.masks(positions)
-    branches = tree.branches(positions, legal)
+    branches = arrays.branches(positions, legal)
     expected = np.where(legal, branches.averaged(-network.values(branches.children), len(positions)), -np.inf)
     assert network.move_values(positions) == pytest.approx(expected, abs=1e-4)
 
@@ -115,7 +115,7 @@ def test_search_without_pruning_is_plain_expectimax(monkeypatch):
             for action in position.legal_actions()
         )
 
-    monkeypatch.setattr(search, "_BREADTHS", [(48, 1000)])
+    monkeypatch.setattr(expectimax, "_BREADTHS", [(48, 1000)])
     position = Position.parse("-,-,-,-,ww,wb/-,-,-,-,-,bbw 56/5 b")
     assert max(load_bot("expert", depth=3, exact=0).analyse(position).values()) == pytest.approx(
         value(position, 3), abs=1e-4

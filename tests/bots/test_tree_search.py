@@ -5,10 +5,10 @@ import pytest
 
 from rj_env import InputError, load_bot
 from rj_env.arena.regret import read_endgames
-from rj_env.bots import gumbel, save_bot, trees
-from rj_env.bots.gumbel import tree_search
+from rj_env.bots import mcts, mcts_compiled, save_bot
+from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.ladder import expert_network
-from rj_env.bots.search import ValueBot
+from rj_env.bots.mcts import tree_search
 from rj_env.bots.tree_bot import TreeBot
 from rj_env.game import arrays
 from rj_env.solver import move_values, solutions
@@ -83,9 +83,9 @@ def test_one_simulation_with_gumbel_noise_draws_from_the_prior():
     assert np.bincount(found.actions, minlength=48) / len(positions) == pytest.approx(found.priors[0], abs=0.015)
 
 
-@pytest.mark.parametrize("simulations", [1, 2, 3, 5, 16, 100, 4096, gumbel.MAX_SIMULATIONS])
+@pytest.mark.parametrize("simulations", [1, 2, 3, 5, 16, 100, 4096, mcts.MAX_SIMULATIONS])
 def test_halving_spends_every_simulation_and_tries_every_candidate(simulations):
-    widths, turns = zip(*gumbel._phases(simulations), strict=True)
+    widths, turns = zip(*mcts._phases(simulations), strict=True)
     assert sum(turns) == simulations and turns[0] >= widths[0]
     assert list(widths) == sorted(widths, reverse=True) and (simulations < 16 or widths[-1] == 2)
 
@@ -107,14 +107,14 @@ def test_the_evaluator_is_asked_in_batches_and_once_for_each_live_position():
 
 def test_a_search_depends_on_its_position_alone(monkeypatch):
     together = tree_search(GAMES, expert_values, 40)
-    monkeypatch.setattr(gumbel, "_MEMORY", 7 * trees.tree_bytes(40))
+    monkeypatch.setattr(mcts, "_MEMORY", 7 * mcts_compiled.tree_bytes(40))
     for whole, in_sevens in zip(together, tree_search(GAMES[::-1], expert_values, 40), strict=True):
         assert np.array_equal(whole, in_sevens[::-1])
 
 
 def test_the_largest_tree_fits_in_the_stated_memory():
-    forest = trees.empty_trees(1, gumbel.MAX_SIMULATIONS, 0)
-    assert sum(part.nbytes for part in forest[:5]) <= trees.tree_bytes(gumbel.MAX_SIMULATIONS) <= gumbel._MEMORY
+    forest = mcts_compiled.empty_trees(1, mcts.MAX_SIMULATIONS, 0)
+    assert sum(part.nbytes for part in forest[:5]) <= mcts_compiled.tree_bytes(mcts.MAX_SIMULATIONS) <= mcts._MEMORY
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from rj_env import InputError, Position, load_bot
 from rj_env.bots import PolicyBot, ValueBot, save_bot
 from rj_env.bots.onnx_bot import OnnxModel
 from rj_env.game import arrays
+from rj_env.networks.agreement import sample_positions
 from rj_env.networks.dense import Normalisation
 from rj_env.networks.graph import GraphNetwork
 from rj_env.networks.onnx_session import opened
 from rj_env.networks.rows import ROW_COUNT, RowsNetwork
-from rj_env.networks.trials import trial_positions
 from rj_env.units import POINTS_TO_COME
 from rj_training.export import export_onnx, export_web
 
@@ -130,8 +130,8 @@ def test_the_file_is_small_repeatable_and_names_no_path(tmp_path):
     assert tmp_path.name.encode() not in content
 
 
-def test_the_trial_positions_have_every_size_and_stage():
-    trials = trial_positions()
+def test_the_sample_positions_have_every_size_and_stage():
+    trials = sample_positions()
     planes = arrays.planes(trials)
     assert set((planes[:, 0] + planes[:, 2]).sum(axis=(1, 2))) == set(range(2, 50, 2))
     assert arrays.masks(trials).any(axis=0).all()

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from rj_env import InputError, Position, Rules
-from rj_env.game import arrays, chance, families
+from rj_env.game import arrays, families, rng
 from rj_env.game.families import Family, codes_of, draw_code, rules_among
 from rj_env.game.rule_set import decoded
 from rj_env.game.rules import RULES
@@ -88,8 +88,8 @@ def test_the_family_passes_over_every_held_out_set(monkeypatch):
         neighbour = Rules(held_out.bonus + 1, held_out.height, held_out.points)
         points = int("".join(map(str, held_out.points[::-1])))
         throws = [number for each in (held_out, neighbour) for number in (points, each.bonus, each.height - 2)]
-        monkeypatch.setattr(families, "chance", type("Loaded", (), {"below": lambda *_, left=throws: left.pop(0)}))
-        assert decoded(draw_code.py_func(chance.streams(0, 1)[0], Family.read("family-v1").codes)) == neighbour
+        monkeypatch.setattr(families, "rng", type("Loaded", (), {"below": lambda *_, left=throws: left.pop(0)}))
+        assert decoded(draw_code.py_func(rng.streams(0, 1)[0], Family.read("family-v1").codes)) == neighbour
 
 
 @pytest.mark.parametrize(("name", "digest"), [("family-v1", "4e2a2cf2e5749377"), ("held-out-v1", "dca93bdd3060c1dc")])

@@ -4,7 +4,7 @@ from hypothesis import given
 from scipy import stats
 
 from rj_env import Position
-from rj_env.game import arrays, chance
+from rj_env.game import arrays, rng
 from tests.positions import EMPTY_BOARD, EXAMPLE, after, data, played, positions, swapped
 
 
@@ -73,8 +73,8 @@ def test_openings_have_fair_dice_and_a_fair_starter():
 
 
 def test_successive_draws_and_neighbouring_streams_are_independent():
-    streams, every = chance.streams(0, 50_000), np.arange(50_000)
-    first, second = ((6 * chance.draws(streams, every)).astype(int) for _ in range(2))
+    streams, every = rng.streams(0, 50_000), np.arange(50_000)
+    first, second = ((6 * rng.draws(streams, every)).astype(int) for _ in range(2))
     assert stats.chisquare(np.bincount(6 * first + second)).pvalue > 0.001
     assert stats.chisquare(np.bincount(6 * first[::2] + first[1::2])).pvalue > 0.001
 

@@ -13,13 +13,13 @@ from onnx import TensorProto, helper
 from rj_env import load_bot
 from rj_env.bots import PolicyBot
 from rj_env.game import arrays
+from rj_env.networks.agreement import sample_positions
 from rj_env.networks.graph import GraphNetwork
-from rj_env.networks.trials import trial_positions
 from rj_env.units import Unit
 from rj_training.export import export_onnx
 from rj_training.networks import Agent, Faces, freeze
 
-POSITIONS = trial_positions()
+POSITIONS = sample_positions()
 LEGAL = arrays.masks(POSITIONS)
 
 
@@ -61,7 +61,7 @@ def exported_error(bot, path):
 
 @pytest.mark.parametrize("show_rules", [False, True])
 def test_values_stay_within_a_point_in_torch(show_rules):
-    module, seen = agent(show_rules), torch.from_numpy(arrays.observe(trial_positions(show_rules), show_rules))
+    module, seen = agent(show_rules), torch.from_numpy(arrays.observe(sample_positions(show_rules), show_rules))
     values = module(seen)[1]
     with torch.autocast("cpu", torch.bfloat16):
         assert 0 < (module(seen)[1] - values).abs().max() < 1

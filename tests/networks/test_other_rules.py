@@ -13,13 +13,13 @@ from rj_env.bots import PolicyBot
 from rj_env.bots.bot_file import from_bytes, to_bytes
 from rj_env.game import arrays, observation
 from rj_env.networks import file
+from rj_env.networks.agreement import sample_positions
 from rj_env.networks.network import Network
-from rj_env.networks.trials import trial_positions
 from rj_env.units import Unit
 from rj_training.networks import MLP, Agent, Faces, freeze, observed, q_values
 from rj_training.networks.weights import dense_layers
 
-POSITIONS = trial_positions(other_rules=True)[:200]
+POSITIONS = sample_positions(other_rules=True)[:200]
 SEEN, LEGAL = torch.from_numpy(arrays.observe(POSITIONS, show_rules=True)), arrays.masks(POSITIONS)
 FINISHED = arrays.pack(["-,-,w,-,-,-/-,-,-,-,-,- -/1 b bonus3-height2-points005961"])
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rj_env import InputError, Position, load_bot, solve
-from rj_env.game import arrays, tree
+from rj_env.game import arrays
 from rj_env.solver import move_values, solutions, solve_opening
 from rj_env.solver.table import Table, estimate
 from tests.positions import EXTREMES, data, played
@@ -48,7 +48,7 @@ def test_values_satisfy_the_bellman_equation_of_each_games_own_moves(objective):
     rows = np.concatenate([played(12, 10, rules=rules) for rules in (EXTREMES, "family-v1")])
     rows = rows[arrays.loose_dice(rows) <= 5][::3]
     legal = arrays.masks(rows)
-    branches = tree.branches(rows, legal)
+    branches = arrays.branches(rows, legal)
     margins = arrays.margins(branches.children)
     ends = np.sign(margins) if objective == "win" else margins
     replies = np.where(arrays.is_over(branches.children), ends, move_values(branches.children, objective).max(axis=1))

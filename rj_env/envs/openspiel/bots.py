@@ -14,7 +14,7 @@ from rj_env.game import Position, arrays
 from rj_env.game.arrays import Ints
 from rj_env.game.families import RulesLike
 from rj_env.game.rule_set import PUBLISHED
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 BotMaker = Callable[[pyspiel.Game, int, int], pyspiel.Bot]
 
@@ -58,10 +58,10 @@ class _TheirBot(Bot):
     def _game(self, rules: RulesLike) -> RoughJusticeGame:
         return RoughJusticeGame({"dice": read_family(rules).max_dice, "rules": rules} | self._params)
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return np.where(arrays.masks(positions), certain(self.act(positions)), -np.inf)
 
-    def act(self, positions: Bytes, draws: Chances | None = None) -> Ints:
+    def act(self, positions: PositionArray, draws: Chances | None = None) -> Ints:
         draws = self._random.random(len(positions)) if draws is None else draws
         actions = []
         for row, draw in zip(positions, draws, strict=True):

@@ -11,7 +11,7 @@ from rj_env.bots.bot import Bot, Scores
 from rj_env.envs.pgx.state import State, from_positions
 from rj_env.errors import InputError, quoted, whole_number
 from rj_env.game import arrays
-from rj_env.game.rules import ACTIONS, SIZE, Bytes
+from rj_env.game.rules import ACTIONS, SIZE, PositionArray
 
 MAX_BATCH = 1 << 20
 
@@ -40,7 +40,7 @@ class JaxBot(Bot):
         vars(clone).update(vars(self))
         return clone
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         scores = np.empty((len(positions), ACTIONS), np.float32)
         for start in range(0, len(positions), self._batch):
             rows = slice(start, start + self._batch)

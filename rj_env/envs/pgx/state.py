@@ -17,7 +17,7 @@ from rj_env.envs.pgx.observation import observe
 from rj_env.envs.pgx.rules import Board, Side
 from rj_env.envs.pgx.svg import svg
 from rj_env.errors import InputError
-from rj_env.game.rules import COLUMNS, FACES, FULL, LEFT, LOOSE, MOVER, RULES, SIZE, WHITE, Bytes
+from rj_env.game.rules import COLUMNS, FACES, FULL, LEFT, LOOSE, MOVER, RULES, SIZE, WHITE, PositionArray
 
 ID = "rough_justice"
 
@@ -74,7 +74,7 @@ def beginning(board: Board) -> State:
     return State._of(board, jnp.stack([zero, zero], axis=-1), rules.is_over(board), zero != 0, zero, zero)
 
 
-def from_positions(positions: Bytes | Array) -> State:
+def from_positions(positions: PositionArray | Array) -> State:
     """A batch of states, from positions int8 [n, 32]. Other rules are refused.
 
     Inside `jit` only their type and shape can be checked, and a game with other rules is truncated and observed as NaN.
@@ -86,7 +86,7 @@ def from_positions(positions: Bytes | Array) -> State:
     return _from_positions(positions)
 
 
-def to_positions(states: State) -> Bytes:
+def to_positions(states: State) -> PositionArray:
     """The positions of a batch, as a NumPy array int8 [n, 32], or [32] for one game. It works outside `jit`."""
     return np.array(_to_positions(states._board))
 

@@ -5,13 +5,13 @@ import math
 
 from rj_env.game import Position
 from rj_env.game.picture import HEIGHT, WIDTH, png
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 MOST = 16  # a notebook draws whatever state a cell ends with, and that may be thousands of games
 _GAP = 12
 
 
-def svg(positions: Bytes, scale: float) -> str:
+def svg(positions: PositionArray, scale: float) -> str:
     """The first `MOST` positions, in a grid."""
     shown = positions[:MOST]
     across = math.ceil(math.sqrt(len(shown))) or 1

@@ -13,7 +13,7 @@ from torch import nn
 
 from rj_env.bots import ValueBot
 from rj_env.engine.batch import count_steps
-from rj_env.game.chance import derived_seed
+from rj_env.game.rng import derived_seed
 from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_env.networks.rows_games import self_play
 from rj_training.config.values import BatchSize, Dice, NameOrNone, Positive, Real, Several, Share, Whole, Widths

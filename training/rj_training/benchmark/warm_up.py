@@ -9,7 +9,7 @@ import torch
 from rj_env.arena import play_match
 from rj_env.arena.regret import read_endgames
 from rj_env.errors import InputError
-from rj_env.networks.trials import trial_positions
+from rj_env.networks.agreement import sample_positions
 from rj_training.algorithms import NAMES, find
 from rj_training.benchmark.job import Job, compile_environments
 from rj_training.benchmark.scoring import solve_for
@@ -26,7 +26,7 @@ def warm_up(job: Job) -> None:
     play_match("random-v1", OPPONENT, 4, 2)
     read_endgames()
     for other_rules in (False, True):
-        trial_positions(other_rules)
+        sample_positions(other_rules)
     with contextlib.suppress(InputError):  # for want of memory, which the run then meets and reports
         for task in job.tasks:
             solve_for(task)

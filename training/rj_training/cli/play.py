@@ -112,7 +112,7 @@ def _allow_only(context: typer.Context, names: Collection[str], where: str) -> N
 
 def _seats(white: str | None, black: str | None, bot: str | None, seed: int) -> "Seats":
     """`bot` takes a seat that is left open. Without one, a person faces a bot, and the default opponent a person."""
-    from rj_env.game.chance import derived_seed
+    from rj_env.game.rng import derived_seed
 
     def is_human(name: str) -> bool:
         return name.strip().lower() == HUMAN

@@ -42,7 +42,7 @@ def _files(bot: Bot, values: bool) -> list[str]:
         _BYTES.get(kind, 8) * math.prod(map(int, re.findall(r"\d+", shape)))
         for _, kind, shape in _BUFFER.findall(graph)
     )
-    size, network = sum(sizes), bot.portable().network
+    size, network = sum(sizes), bot.export_spec().network
     words = {
         "mark": overwriting.C_MARK,
         "scores": f"the mover's {bot.score_meaning}" if bot.score_meaning else "only a preference",

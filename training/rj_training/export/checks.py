@@ -7,7 +7,7 @@ import numpy as np
 
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.errors import InputError
-from rj_env.networks import trials
+from rj_env.networks import agreement
 
 
 def opened_bot(bot: BotLike) -> Bot:
@@ -25,6 +25,8 @@ def exporting(bot: Bot, form: str) -> Iterator[None]:
 
 
 def check_agreement(found: np.ndarray, expected: np.ndarray) -> None:
-    """Both have a row for each of the `trial_positions`."""
+    """Both have a row for each of the `sample_positions`."""
     advice = "Keep the network's steps finite and in float32."
-    trials.check_agreement(found, expected, trials.trial_positions(), "The export disagrees with the original", advice)
+    agreement.check_agreement(
+        found, expected, agreement.sample_positions(), "The export disagrees with the original", advice
+    )

@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from rj_env.bots import Bot, BotLike
-from rj_env.bots.bot import Portable
+from rj_env.bots.bot import ExportSpec
 from rj_env.bots.bot_file import ONNX_FORMAT
 from rj_env.bots.network_bot import HAVE_VALUES
 from rj_env.bots.onnx_bot import MAX_BYTES, OnnxModel
 from rj_env.errors import InputError
 from rj_env.files import PathLike, write_whole
 from rj_env.game import arrays
+from rj_env.networks.agreement import sample_positions
 from rj_env.networks.network import Network
 from rj_env.networks.onnx_graph import ILLEGAL, Graph, Tensor
 from rj_env.networks.onnx_rules import Board
-from rj_env.networks.trials import trial_positions
 from rj_training import overwriting
 from rj_training.export.checks import check_agreement, exporting, opened_bot
 
@@ -46,7 +46,7 @@ def export_onnx(bot: BotLike, path: PathLike, *, values: bool = False) -> None:
 
 def checked_model(bot: Bot, values: bool) -> bytes:
     """The content of the bot's ONNX file."""
-    way, board = bot.portable(), Board(Graph())
+    way, board = bot.export_spec(), Board(Graph())
     outputs, metadata = [board.masked(_scores(board, way))], {"scores": bot.score_kind, **_INTERFACE}
     if bot.score_unit and bot.score_kind == "preference":
         metadata["score_meaning"] = str(bot.score_meaning)
@@ -65,7 +65,7 @@ def checked_model(bot: Bot, values: bool) -> bytes:
     return content
 
 
-def _scores(board: Board, way: Portable) -> Tensor:
+def _scores(board: Board, way: ExportSpec) -> Tensor:
     if way.kind == "random":
         raise InputError("It plays by chance, and a graph does not. Export greedy, and draw among the legal moves.")
     if way.sample:
@@ -79,7 +79,7 @@ def _scores(board: Board, way: Portable) -> Tensor:
 
 def _compare(model: OnnxModel, original: Bot, valued: Network | None) -> None:
     """Refuse a file that masks, scores or values otherwise than the original."""
-    positions = trial_positions()
+    positions = sample_positions()
     legal, expected = arrays.masks(positions), original.scores(positions)
     if not np.all((expected[legal] > ILLEGAL) & (expected[legal] < np.inf)):
         raise InputError("Its scores of legal moves must be finite and above -1e9. Check its weights for NaN.")

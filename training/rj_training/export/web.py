@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rj_env.bots import Bot, BotLike, load_bot
-from rj_env.bots.bot import Portable
+from rj_env.bots.bot import ExportSpec
 from rj_env.bots.bot_file import FILE_NAME
 from rj_env.bots.ladder import FORESIGHT, QUICK_LADDER, expert_network
 from rj_env.bots.loading import without_options
@@ -21,10 +21,10 @@ from rj_env.game import arrays
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import RulesLike
 from rj_env.game.rules import DEFAULT_DICE
+from rj_env.networks.agreement import sample_positions
 from rj_env.networks.file import to_bytes
 from rj_env.networks.graph import SCORES, VALUES
 from rj_env.networks.network import ObservationNetwork
-from rj_env.networks.trials import trial_positions
 from rj_env.units import MARGIN
 from rj_training.export.checks import check_agreement, exporting, opened_bot
 from rj_training.export.steps.interpreter import interpreted
@@ -91,7 +91,7 @@ def site(bot: BotLike, dice: DiceLike = DEFAULT_DICE) -> dict[str, bytes]:
 
 def _own_level(bot: Bot) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The entry of a network's bot among the levels, and the files that hold the network."""
-    kind, network, sample = bot.portable()
+    kind, network, sample = bot.export_spec()
     assert network
     level, looks_ahead = {"id": "bot", "kind": kind, "name": _shown_name(bot), "sample": sample}, kind == "value"
     if graph := network.onnx_bytes():
@@ -106,7 +106,7 @@ def _own_level(bot: Bot) -> tuple[dict[str, Any], dict[str, bytes]]:
 
 
 def _try_steps(steps: bytes, constants: bytes, network: ObservationNetwork, for_values: bool) -> None:
-    observations, legal = arrays.observe(trial_positions()), arrays.masks(trial_positions())
+    observations, legal = arrays.observe(sample_positions()), arrays.masks(sample_positions())
     found, (scores, values) = interpreted(steps, constants, observations), network.run(observations)
     if for_values and values is not None:
         check_agreement(found[:, 0], values)
@@ -117,11 +117,11 @@ def _try_steps(steps: bytes, constants: bytes, network: ObservationNetwork, for_
 def _rung(bot: Bot) -> str | None:
     """The rung of the ladder that plays just as `bot` does, whatever it is called."""
 
-    def identity(way: Portable) -> object:
+    def identity(way: ExportSpec) -> object:
         return to_bytes(way.network) if way.network and not way.network.gives_scores else way
 
-    wanted = identity(bot.portable())
-    return next((rung for rung in QUICK_LADDER if identity(load_bot(f"{rung}-v1").portable()) == wanted), None)
+    wanted = identity(bot.export_spec())
+    return next((rung for rung in QUICK_LADDER if identity(load_bot(f"{rung}-v1").export_spec()) == wanted), None)
 
 
 def _shown_name(bot: Bot) -> str:

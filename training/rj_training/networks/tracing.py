@@ -14,24 +14,24 @@ from torch import nn
 
 from rj_env.errors import InputError
 from rj_env.game import arrays
-from rj_env.game.rules import ACTIONS, Bytes
+from rj_env.game.rules import ACTIONS, PositionArray
+from rj_env.networks.agreement import check_agreement, sample_positions
 from rj_env.networks.graph import INPUT, SCORES, VALUES, GraphNetwork
 from rj_env.networks.network import Network
 from rj_env.networks.onnx_graph import IR_VERSION
 from rj_env.networks.onnx_session import floats, parts
-from rj_env.networks.trials import check_agreement, trial_positions
 from rj_training.networks import quick_export
 from rj_training.networks.copying import deep_copy, name_of, on_cpu
 from rj_training.networks.outputs import in_float32, scores_and_values
 
-_TRIALS = 250  # a run keeps its bot every half minute, so this must be quick
+_SAMPLE_SIZE = 250  # a run keeps its bot every half minute, so this must be quick
 _OPSET = 18  # the oldest that the current exporter writes
 _LOCK = threading.Lock()  # both exporters keep their state in globals
 
 
 def traced(module: nn.Module, original: Network) -> GraphNetwork:
     """The graph of `module`, which is what `original` runs. The same weights give the same bytes."""
-    positions, name = trial_positions(original.show_rules)[:_TRIALS], name_of(module)
+    positions, name = sample_positions(original.show_rules)[:_SAMPLE_SIZE], name_of(module)
     expected = _numbers(original, positions)
     if not np.isfinite(expected).all():
         raise InputError("Its scores of legal moves must be finite. Check its weights for NaN.")
@@ -120,14 +120,14 @@ def _cleaned(model: onnx.ModelProto, outputs: list[onnx.ValueInfoProto]) -> byte
     return model.SerializeToString()
 
 
-def _numbers(network: Network, positions: Bytes) -> np.ndarray:
+def _numbers(network: Network, positions: PositionArray) -> np.ndarray:
     """The legal moves' scores, and then any value."""
     scores, values = network.evaluate(positions)
     assert scores is not None
     return np.column_stack([np.where(arrays.masks(positions), scores, 0), *([] if values is None else [values])])
 
 
-def _compare(network: Network, positions: Bytes, expected: np.ndarray, fault: str, advice: str = "") -> None:
+def _compare(network: Network, positions: PositionArray, expected: np.ndarray, fault: str, advice: str = "") -> None:
     found = np.concatenate([_numbers(network, positions[:1]), _numbers(network, positions[1:])])  # two sizes of batch
     for columns in (slice(ACTIONS), slice(ACTIONS, None)):  # scores and values have scales of their own
         check_agreement(found[:, columns], expected[:, columns], positions, fault, advice)

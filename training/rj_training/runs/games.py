@@ -12,7 +12,7 @@ from rj_env.envs.vector import RoughJusticeVectorEnv
 from rj_env.game import arrays
 from rj_env.game.arrays import Flags
 from rj_env.game.observation import Floats
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_training.runs.progress import State
 
 
@@ -46,7 +46,7 @@ class Games:
         return step
 
     @property
-    def positions(self) -> Bytes:
+    def positions(self) -> PositionArray:
         """The current positions, [n, 32]."""
         return self._batch.positions
 
@@ -63,7 +63,7 @@ class Games:
         return Step(observations, info["action_mask"].view(bool), rewards, terminated, truncated)
 
 
-def margin_changes(before: Bytes, after: Bytes, ended: Flags, final_margins: ArrayLike) -> Floats:
+def margin_changes(before: PositionArray, after: PositionArray, ended: Flags, final_margins: ArrayLike) -> Floats:
     """The dense rewards of a step that leads from the learner's turn to its next, or to the end.
 
     The environment's first one also pays for an opponent's opening move. A value that learned it would count it twice.

@@ -15,9 +15,9 @@ from rj_env.bots.pool import checked_weights
 from rj_env.engine.batch import count_steps
 from rj_env.errors import one_of
 from rj_env.game import arrays, observation
-from rj_env.game.chance import derived_seed
 from rj_env.game.families import Family
-from rj_env.game.rules import Bytes
+from rj_env.game.rng import derived_seed
+from rj_env.game.rules import PositionArray
 from rj_env.plugins import is_reference, reference_to
 from rj_env.units import Unit
 from rj_training.config import merged
@@ -197,11 +197,11 @@ class NetworkSettings(AnyNetworkSettings):
         options = self.match_options() | {"reward": self.reward, "show_rules": self.show_rules}
         return Games(count, pool, self.games_seed, saved, **options)
 
-    def openings(self, count: int, seed: int | None = None) -> Bytes:
+    def openings(self, count: int, seed: int | None = None) -> PositionArray:
         """Opening positions of this run's task, [count, 32], for a learner that plays by `rj_env.game.arrays`."""
         return arrays.openings(count, seed=self.games_seed if seed is None else seed, **self.match_options())
 
-    def play(self, positions: Bytes, actions: ArrayLike, rolled: ArrayLike) -> Bytes:
+    def play(self, positions: PositionArray, actions: ArrayLike, rolled: ArrayLike) -> PositionArray:
         """`arrays.play` for the moves that such a learner plays for real. These count as steps; a search's do not."""
         count_steps(len(positions))
         return arrays.play(positions, actions, rolled)

@@ -10,7 +10,7 @@ from rj_env.bots import Bot, bot_file, load_bot
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import DivergedError, InputError
 from rj_env.game import arrays
-from rj_env.networks.trials import trial_positions
+from rj_env.networks.agreement import sample_positions
 from rj_env.plugins import is_reference
 from rj_env.units import Unit
 from rj_training.networks import Agent, freeze
@@ -21,7 +21,7 @@ from rj_training.runs.settings import Settings
 
 _SLOW = 0.1  # seconds: a bot that takes longer to write may wait for a later checkpoint,
 _SHARE = 0.02  # so that writing takes at most this share of the time
-_TRIALS = 64  # positions
+_SAMPLE_SIZE = 64  # positions
 
 
 class BotSaver:
@@ -91,7 +91,7 @@ class BotSaver:
 
 def _is_finite(bot: NetworkBot) -> bool:
     """Weights of ordinary size can still overflow."""
-    positions = trial_positions()[:_TRIALS]
+    positions = sample_positions()[:_SAMPLE_SIZE]
     try:
         return bool(np.isfinite(bot.scores(positions)[arrays.masks(positions)]).all())
     except InputError:  # the values are not

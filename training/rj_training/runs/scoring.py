@@ -4,7 +4,7 @@ from typing import Any
 
 from rj_env.arena import play_match
 from rj_env.bots import Bot
-from rj_env.game.chance import derived_seed
+from rj_env.game.rng import derived_seed
 from rj_training.runs.curves import Point
 from rj_training.runs.settings import Settings
 

@@ -23,7 +23,7 @@ from rj_env.files import PathLike
 from rj_env.game import arrays
 from rj_env.game.arrays import Flags
 from rj_env.game.observation import Floats
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 from rj_env.networks.dense import Normalisation
 from rj_training.networks import copying, freeze, pickling
 from rj_training.networks.outputs import checked_outputs
@@ -78,7 +78,7 @@ class _Following(Bot):
     def __init__(self, model: BaseAlgorithm, normaliser: VecNormalize | None) -> None:
         self.model, self.normaliser, self.name = model, normaliser, type(model).__name__
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         network = Scoring(self.model.policy, self.normaliser)
         modes = [(part, part.training) for part in network.modules()]
         try:

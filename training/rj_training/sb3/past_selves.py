@@ -5,7 +5,7 @@ import numpy as np
 from rj_env.bots import Bot, PolicyBot, load_bot
 from rj_env.bots.bot import Chances, Scores, evenly
 from rj_env.game import arrays
-from rj_env.game.rules import Bytes
+from rj_env.game.rules import PositionArray
 
 EPSILON = 0.05
 
@@ -19,8 +19,8 @@ class _EpsilonGreedy(Bot):
     def __init__(self, bot: Bot) -> None:
         self.bot, self.name = bot, bot.name
 
-    def scores(self, positions: Bytes) -> Scores:
+    def scores(self, positions: PositionArray) -> Scores:
         return self.bot.scores(positions)
 
-    def probabilities(self, positions: Bytes) -> Chances:
+    def probabilities(self, positions: PositionArray) -> Chances:
         return np.float64(1 - EPSILON) * self.bot.probabilities(positions) + EPSILON * evenly(arrays.masks(positions))

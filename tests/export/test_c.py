@@ -135,6 +135,7 @@ def test_the_example_engine_comes_back_for_a_match(greedy, rj):
     assert in_c == in_onnx
 
 
+@slow
 def test_only_an_earlier_export_is_replaced(rj, tmp_path):
     (tmp_path / "game.c").write_text("mine")
     for _ in range(2):

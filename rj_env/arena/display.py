@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len
 
 from rj_env.game.dice import Dice, DiceLike
+from rj_env.text import printable
 
 _MOST_NAMED = 3  # sets of rules in a heading
 
@@ -20,7 +21,7 @@ class Table(NamedTuple):
 Page = list[str | Table]
 
 
-class Shown:
+class Displayable:
     """A result that has a page."""
 
     def page(self) -> Page:
@@ -37,12 +38,15 @@ class Shown:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'  # or $…$ in a name is typeset
 
 
+Shown = Displayable
+
+
 def plain_text(page: Page, *, ruled: bool = False) -> str:
     """A blank line apart, and never cut to a terminal's width, since a cut number is a wrong one.
 
     With `ruled`, a line runs under each table's header.
     """
-    return "\n\n".join(_plain_table(part, ruled) if isinstance(part, Table) else _plain(part) for part in page)
+    return "\n\n".join(_plain_table(part, ruled) if isinstance(part, Table) else printable(part) for part in page)
 
 
 def interval(low: float, high: float, style: str = "+.2f", caution: object = None) -> str:
@@ -71,7 +75,7 @@ def dice_in_words(dice: DiceLike) -> str:
 
 
 def _plain_table(table: Table, ruled: bool) -> str:
-    rows = [list(map(_plain, cells)) for cells in (table.header, *table.rows)]
+    rows = [list(map(printable, cells)) for cells in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def padded(column: int, cell: str) -> str:
@@ -80,11 +84,6 @@ def _plain_table(table: Table, ruled: bool) -> str:
 
     header, *lines = ("  ".join(padded(*each) for each in enumerate(cells)).rstrip() for cells in rows)
     return "\n".join([header, *["-" * cell_len(header)] * ruled, *lines])
-
-
-def _plain(text: str) -> str:
-    """With escapes for what would steer a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _table(table: Table) -> str:

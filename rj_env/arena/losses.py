@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rj_env.arena import intervals
-from rj_env.arena.display import Page, Shown, Table, game_in_words, interval
+from rj_env.arena.display import Displayable, Page, Table, game_in_words, interval
 from rj_env.arena.intervals import Values
 from rj_env.arena.match import Match, examined_match
 from rj_env.arena.mistakes import CAUTION, MAX_WORST, Mistake, listed, mistakes_page, move_losses, too_few
@@ -67,7 +67,7 @@ class MoveLoss(Share):
 
 
 @dataclass(frozen=True)
-class Losses(Share, Shown):
+class Losses(Share, Displayable):
     """Points lost a game, by the judge's scores.
 
     Each row of `phases` and `moves` has its own `per_game`, `low`, `high`, `mistakes` and `caution`. The rows of either

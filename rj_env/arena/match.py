@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from rj_env.arena import intervals, records
-from rj_env.arena.display import Page, Shown, Table, game_in_words, interval
+from rj_env.arena.display import Displayable, Page, Table, game_in_words, interval
 from rj_env.arena.intervals import Values
 from rj_env.arena.luck import factors, luck_of
 from rj_env.arena.other_rules import published_only, published_only_page, versioned
@@ -36,7 +36,7 @@ _PILOT_PAIRS = 300
 
 
 @dataclass(frozen=True)
-class Match(Shown):
+class Match(Displayable):
     """Everything is from the first bot's side. Intervals are 95%, and a pair of games is one sample.
 
     Attributes:

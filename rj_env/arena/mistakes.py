@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rj_env.arena import intervals
-from rj_env.arena.display import Page, Shown, Table
+from rj_env.arena.display import Displayable, Page, Table
 from rj_env.arena.intervals import Values
 from rj_env.game import Position
 from rj_env.game.arrays import Ints
@@ -19,7 +19,7 @@ CAUTION = "The interval may be too narrow: too few mistakes were seen to show wh
 
 
 @dataclass(frozen=True)
-class Mistake(Shown):
+class Mistake(Displayable):
     """One costly move. Actions are seen from the mover.
 
     Attributes:

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from rj_env.arena import intervals
-from rj_env.arena.display import Page, Shown, Table, interval
+from rj_env.arena.display import Displayable, Page, Table, interval
 from rj_env.arena.intervals import Values
 from rj_env.arena.match import CAUTION, Match
 from rj_env.units import WIN
@@ -23,7 +23,7 @@ _FEW_PAIRS = 10
 
 
 @dataclass(frozen=True)
-class Rating(Shown):
+class Rating(Displayable):
     """In points of margin and in Elo, each with a 95% interval, and each relative to the anchor or else to the mean.
 
     Margins do not add up, so both depend on who else played. `against_anchor` does not: it is that one match's margin.

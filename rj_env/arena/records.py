@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from rj_env.arena.display import Page, Shown, Table
+from rj_env.arena.display import Displayable, Page, Table
 from rj_env.arena.pairs import Games
 from rj_env.errors import InputError, prefixed
 from rj_env.files import PathLike, numbered_lines, parse_json, replacing
@@ -24,7 +24,7 @@ MAX_LINE = 10**7  # characters
 
 
 @dataclass(frozen=True)
-class SavedGame(Shown):
+class SavedGame(Displayable):
     """A game from a file. Move i leads from `positions[i]` to `positions[i + 1]`.
 
     Attributes:

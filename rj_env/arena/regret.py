@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rj_env.arena import intervals
-from rj_env.arena.display import Page, Shown, Table, game_in_words, interval
+from rj_env.arena.display import Displayable, Page, Table, game_in_words, interval
 from rj_env.arena.intervals import Values
 from rj_env.arena.mistakes import (
     CAUTION,
@@ -59,7 +59,7 @@ _OBJECTIVES = {
 
 
 @dataclass(frozen=True)
-class Regret(Shown):
+class Regret(Displayable):
     """The loss per decision, with a 95% bootstrap interval. A bot that plays at random is charged its mean loss.
 
     Attributes:

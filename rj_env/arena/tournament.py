@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rj_env.arena.display import Page, Shown, Table, game_in_words, interval, starred
+from rj_env.arena.display import Displayable, Page, Table, game_in_words, interval, starred
 from rj_env.arena.entrants import Fingerprint, entrants
 from rj_env.arena.intervals import Values
 from rj_env.arena.match import CAUTION, Match, play_match, swapped
@@ -28,7 +28,7 @@ _PROBED = 128  # positions in a fingerprint
 
 
 @dataclass(frozen=True)
-class Tournament(Shown):
+class Tournament(Displayable):
     """`payoffs` and the `nash` figures are for `bots`, in that order. An anchor that joined is only rated.
 
     Attributes:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rj_env.arena.display import game_in_words, starred
 from rj_env.arena.losses import Losses, MoveLoss, PhaseLoss
+from rj_env.text import printable
 from rj_training.charts.style import picture
-from rj_training.text import printable
 
 _BAR = "#56B4E9"
 

@@ -18,7 +18,6 @@ from typer.core import TyperGroup
 
 from rj_training.cli.output import GuardedStream
 from rj_training.install import LightInstallError, needs_everything
-from rj_training.text import printable, printable_lines
 
 # The groups of `rj --help`, with the example that ends each verb's help.
 VERBS = {
@@ -144,6 +143,8 @@ def _run(arguments: list[str]) -> None:
 
 
 def _fail(message: str) -> NoReturn:
+    from rj_env.text import printable
+
     print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(2)
 
@@ -152,6 +153,8 @@ def _show_warning(
     message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
 ) -> None:
     """Ours are for the user, and others also say which code they come from."""
+    from rj_env.text import printable
+
     ours = category.__module__.startswith(("rj_env", "rj_training"))
     lines = (
         [f"Warning: {message}"] if ours else warnings.formatwarning(message, category, filename, lineno).splitlines()
@@ -166,5 +169,7 @@ def _complaints_printable() -> Iterator[None]:
     except Exception as error:  # typer has click's classes, or its own copies of them, by its version
         complaint: Any = error
         if hasattr(complaint, "format_message"):
+            from rj_env.text import printable_lines
+
             complaint.message = printable_lines(complaint.message)
         raise

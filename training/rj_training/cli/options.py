@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rj_training.text import check_points, read_number
-
 if TYPE_CHECKING:
     from rj_env.bots import Bot
 
@@ -18,6 +16,8 @@ BOT_HELP = (
 
 def whole(text: Any) -> int:
     """Reads a count as people write it: 2000, 2_000 or 2e3. It refuses 2.000 and 2,000, which have two meanings."""
+    from rj_env.text import check_points, read_number
+
     text = str(text)
     if "," in text:
         raise typer.BadParameter(f"{text[:40]!r} has a comma, which may set off thousands or decimals: leave it out.")

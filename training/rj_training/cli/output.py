@@ -7,8 +7,6 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TextIO
 
-from rj_training.text import printable, printable_lines
-
 if TYPE_CHECKING:
     from rj_env.arena.display import Page
 
@@ -63,6 +61,8 @@ def progress_bar(title: str, *, stays: bool = False) -> Iterator[Callable[[float
     from rich import progress
     from rich.console import Console
 
+    from rj_env.text import printable
+
     console = Console(stderr=True)
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -92,5 +92,14 @@ def progress_bar(title: str, *, stays: bool = False) -> Iterator[Callable[[float
             bar.stop()
 
 
+def print_text(text: str) -> None:
+    """A result, which may hold users' text."""
+    from rj_env.text import printable_lines
+
+    print(printable_lines(text))
+
+
 def note(text: str) -> None:
+    from rj_env.text import printable_lines
+
     print(printable_lines(text), file=sys.stderr, flush=True)

@@ -13,9 +13,9 @@ from rj_env.game import Position
 from rj_env.game.notation import MAX_LENGTH, NAMES
 from rj_env.game.position import live_position
 from rj_env.game.rule_set import PUBLISHED
+from rj_env.text import printable, printable_lines
 from rj_env.units import MARGIN, WIN, Unit
 from rj_training.terminal.narration import say
-from rj_training.text import printable, printable_lines
 
 
 class Scale(NamedTuple):

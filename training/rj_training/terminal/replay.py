@@ -4,8 +4,8 @@ from rj_env.arena import SavedGame, read_games
 from rj_env.errors import InputError, whole_number
 from rj_env.files import PathLike
 from rj_env.game.rule_set import PUBLISHED
+from rj_env.text import printable
 from rj_training.terminal.narration import move_text, result_text, say, show_board
-from rj_training.text import printable
 
 
 def list_games(path: PathLike) -> None:

@@ -7,8 +7,8 @@ from rj_env.bots import Bot
 from rj_env.errors import InputError
 from rj_env.game import Position
 from rj_env.game.notation import NAMES
+from rj_env.text import printable
 from rj_training.terminal.analysis import SCALES, caution, ranking
-from rj_training.text import printable
 
 SHOWN = 3
 

@@ -12,12 +12,12 @@ from rj_env.game.dice import Dice
 from rj_env.game.notation import NAMES
 from rj_env.game.rule_set import PUBLISHED
 from rj_env.game.rules import BLACK, FACES, FIRST_ROLL, MOVER, WHITE
+from rj_env.text import printable, printable_lines
 from rj_training.terminal.analysis import SCALES, decimals, ranking, score_meaning
 from rj_training.terminal.narration import move_text, result_text, say, show_board
 from rj_training.terminal.prompt import Quit, ask, pause
 from rj_training.terminal.review import Turn, review
 from rj_training.terminal.typed_moves import COMMANDS, EXAMPLES, listed, move_list, read_move
-from rj_training.text import printable, printable_lines
 
 Seats = Sequence[Bot | None]  # White's and Black's; None is a person
 

@@ -33,17 +33,24 @@ def prefixed(words: str) -> Iterator[None]:
         raise InputError(f"{words} {error}") from error.__cause__
 
 
+def not_installed(what: str, library: str | None, extra: str | None = None) -> MissingExtraError:
+    """The error that says what to install: an `extra`, or without one all that the light install leaves out."""
+    if extra is None:
+        words = ", which the light install leaves out. To add everything, in the project's folder, run: pip install ."
+    else:
+        words = f'. In the project\'s folder, run: pip install ".[{extra}]"'
+        if extra != "ray":  # a cluster trains, and so needs torch
+            words += f', or to go without torch: pip install "./tools/light[{extra}]"'
+    return MissingExtraError(f"{what} needs {library}{words}", name=library)
+
+
 @contextlib.contextmanager
 def needs_extra(extra: str, what: str) -> Iterator[None]:
     """Around the import of an optional library."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            f'{what} needs {error.name}. In the project\'s folder, run: pip install ".[{extra}]", '
-            f'or to go without torch: pip install "./tools/light[{extra}]"',
-            name=error.name,
-        ) from error
+        raise not_installed(what, error.name, extra) from error
 
 
 _brief = reprlib.Repr()

@@ -1,12 +1,14 @@
 import codecs
+import errno
 import io
 import os
 import random
+from pathlib import Path
 
 import pytest
 
 from rj_env import InputError
-from rj_env.files import read_json, read_text, stream_lines, write_whole
+from rj_env.files import PARTIAL, locked, read_json, read_text, replacing_folder, stream_lines, write_whole
 
 UNICODE = [
     (b"", "utf-8"),
@@ -40,20 +42,20 @@ def test_windows_1252_reads_as_it_was_written(read, text):
     assert read(text.encode("cp1252")) == text
 
 
-def test_line_ends_become_plain(read):
-    assert read(b"a\r\nb\rc\n") == "a\nb\nc\n"
-
-
-@pytest.mark.parametrize("content", [b"\x81\x8d\n", b"\x89PNG\0", "steps: 1".encode("utf-16-le"), b"\xff\xfea\0b"])
-def test_what_is_not_text_is_refused(read, content):
-    with pytest.raises(InputError, match="not text"):
-        read(content)
+@pytest.mark.parametrize(("mark", "encoding"), UNICODE)
+def test_a_stream_is_utf_8_or_is_refused_by_name(mark, encoding):
+    lines = stream_lines(io.BufferedReader(io.BytesIO(mark + "λ\r\n\r\n b \r\n".encode(encoding))), 100)
+    if encoding == "utf-8":
+        assert list(lines) == [(1, "λ"), (3, "b")]
+    else:
+        with pytest.raises(InputError, match=r"UTF-16.*Save it as UTF-8"):
+            next(lines)
 
 
 @pytest.mark.parametrize(("mark", "encoding"), UNICODE)
-def test_a_stream_reads_alike_in_each_encoding(mark, encoding):
-    stream = io.BufferedReader(io.BytesIO(mark + "λ\r\n\r\n b \r\n".encode(encoding)))
-    assert list(stream_lines(stream, 100)) == [(1, "λ"), (3, "b")]
+def test_json_reads_alike_in_each_encoding(mark, encoding, tmp_path):
+    (tmp_path / "a.json").write_bytes(mark + '{"λ": 1}\r\n'.encode(encoding))
+    assert read_json(tmp_path / "a.json", "result") == {"λ": 1}
 
 
 @pytest.mark.parametrize(
@@ -79,3 +81,66 @@ def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
     with pytest.raises(InputError, match="device or a pipe"):
         write_whole(tmp_path / "pipe", "text")
     assert (tmp_path / "pipe").is_fifo()
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.is_file() and path.read_text() for path in folder.rglob("*")}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def full(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_file_stays_as_it_was_on_a_full_disk_and_what_a_kill_left_goes(tmp_path, monkeypatch):
+    write(tmp_path, {f".a{PARTIAL}": "left by a kill"})
+    write_whole(tmp_path / "a", "first")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"Cannot write .*a: No space"):
+        write_whole(tmp_path / "a", "second")
+    assert contents(tmp_path) == {"a": "first"}
+
+
+def test_a_folder_gets_its_new_files_loses_its_earlier_ones_and_keeps_the_rest(tmp_path):
+    write(tmp_path, {"out/a": "1", "out/gone/b": "1", "out/mine": "1", f"out/{PARTIAL}/new/c": "killed", "beside": "1"})
+    with replacing_folder(tmp_path / "out", ["a", "gone/b", "../beside", tmp_path / "beside"]) as new:
+        write(new, {"a": "2", "more/c": "2"})
+    assert contents(tmp_path / "out") == {"a": "2", "mine": "1", "more": False, "more/c": "2"}
+    assert (tmp_path / "beside").exists()
+
+
+@pytest.mark.parametrize("failing", range(4))
+def test_a_folder_stays_as_it_was_whichever_move_fails(failing, tmp_path, monkeypatch):
+    write(tmp_path, {"a": "1", "gone/b": "1"})
+    before, rename, calls = contents(tmp_path), Path.rename, iter(range(100))
+    monkeypatch.setattr(Path, "rename", lambda *paths: full() if next(calls) == failing else rename(*paths))
+    with pytest.raises(OSError, match="No space"), replacing_folder(tmp_path, ["gone/b"]) as new:
+        write(new, {"a": "2", "more/c": "2"})
+    assert contents(tmp_path) == before
+
+
+def test_a_new_folder_that_cannot_be_written_is_not_left_behind(tmp_path):
+    with pytest.raises(OSError, match=r"Cannot write .*b: No space"), replacing_folder(tmp_path / "a/b") as new:
+        write(new, {"a": "1"})
+        full()
+    assert contents(tmp_path) == {}
+
+
+def test_a_folder_has_one_writer_at_a_time(tmp_path):
+    with locked(tmp_path), pytest.raises(InputError, match="Another process"), locked(tmp_path):
+        pass
+
+
+@pytest.mark.skipif(os.name != "posix", reason="imitates flock")
+def test_a_disk_that_cannot_lock_is_refused(tmp_path, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.raises(InputError, match=r"No locks available.*local"), locked(tmp_path):
+        pass

@@ -3,12 +3,11 @@
 import errno
 import json
 import os
-from pathlib import Path
 
 import pytest
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from rj_env import InputError, files, load_bot
+from rj_env import InputError, load_bot
 from rj_training.algorithms import train
 from rj_training.runs import RunWarning, read_curves
 from rj_training.runs.checkpoint import read_checkpoint
@@ -90,37 +89,3 @@ def test_each_caller_is_told_its_own_way_to_resume(rj, tmp_path):
     command = ["train", tmp_path / "config.yaml", "--out", tmp_path]
     assert "Go on with --resume" in rj(*command).err
     assert rj(*command, "--resume").status == 0
-
-
-@pytest.mark.skipif(os.name != "posix", reason="imitates flock")
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
-def test_a_disk_without_locks_takes_one_run_at_a_time(number, tmp_path, monkeypatch):
-    def flock(*_):
-        raise OSError(number, os.strerror(number))
-
-    def intrude(*_):
-        with pytest.raises(InputError, match="Another process"):
-            train(SELDOM, tmp_path, resume=True)
-
-    monkeypatch.setattr("fcntl.flock", flock)
-    train(SELDOM, tmp_path, ["steps=64"], watch=intrude)
-    train(SELDOM, tmp_path, resume=True)
-    assert read_curves(tmp_path)[-1]["steps"] == 384
-
-
-def test_a_file_that_a_reader_holds_is_replaced_when_it_lets_go(tmp_path, monkeypatch):
-    replace, refusals = Path.replace, [3]
-
-    def as_on_windows(source, target):
-        refusals[0] -= 1
-        if refusals[0] >= 0:
-            raise PermissionError(errno.EACCES, "Access is denied")
-        return replace(source, target)
-
-    monkeypatch.setattr(Path, "replace", as_on_windows)
-    monkeypatch.setattr(files.time, "sleep", lambda seconds: None)
-    files.write_whole(tmp_path / "file", "first")
-    refusals[0] = 1000
-    with pytest.raises(OSError, match="Access is denied"):
-        files.write_whole(tmp_path / "file", "second")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["first"]

@@ -156,7 +156,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(algorithm, tmp_path, monke
             tmp_path / "run",
             watch=lambda steps, *_: steps == 128 and patch.setattr(os, "fsync", full),
         )
-    assert not list(tmp_path.rglob("*.partial"))
+    assert not list(tmp_path.rglob("*partial"))
     train(SMALL[algorithm], tmp_path / "run", resume=True)
     train(SMALL[algorithm], tmp_path / "whole")
     assert outcome(tmp_path / "run") == outcome(tmp_path / "whole")
@@ -213,9 +213,9 @@ def test_a_users_own_run_json_is_not_taken_for_a_runs(record, tmp_path):
 
 def test_a_users_hidden_files_stay(tmp_path):
     (tmp_path / ".notes.partial").write_text("mine")
-    (tmp_path / ".curves.json.0123abcd.partial").write_text("left by a kill")
+    (tmp_path / ".curves.json.rj-partial").write_text("left by a kill")
     train(SMALL["td"], tmp_path, ["steps=64"])
-    assert [path.name for path in tmp_path.glob(".*.partial")] == [".notes.partial"]
+    assert [path.name for path in tmp_path.glob(".*partial")] == [".notes.partial"]
 
 
 @pytest.mark.parametrize("dice", ["2v3", "2..3"])

@@ -1,5 +1,6 @@
 """The one rule for writing over a path: it is missing, it is empty, or it bears a mark that only rj writes."""
 
+import contextlib
 import itertools
 import re
 from collections.abc import Callable, Iterable
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from rj_env.bots.bot_file import ONNX_FORMAT
 from rj_env.errors import InputError
-from rj_env.files import read_json
+from rj_env.files import locked, read_json
 
 ASIDE_FOLDER = "set-aside"
 CHART_MARK = "rj-env chart"  # the Creator in its metadata
@@ -38,6 +39,11 @@ class Kind(NamedTuple):
         """Refuse to write over these parts of a folder, unless the folder is one of these."""
         if (lost := next(filter(_holds_anything, parts), None)) and not self.is_ours(whole):
             raise _refusal(lost, self.name)
+
+    def locked(self, folder: Path, names: Iterable[str | Path]) -> contextlib.AbstractContextManager[None]:
+        """Lock a folder, to write the files and folders `names` in it. Others, such as a launcher's log, may stay."""
+        self.check_parts(folder, (folder / name for name in names))
+        return locked(folder)
 
 
 def marked(pattern: str) -> Callable[[Path], bool]:
@@ -82,7 +88,8 @@ def _refusal(path: Path, what: str) -> InputError:
     return InputError(f"{path} is not {what}, and would be lost. Move it away, or write to another place.")
 
 
-def _holding(*patterns: str) -> Callable[[Path], bool]:
+def holding(*patterns: str) -> Callable[[Path], bool]:
+    """Knows a folder by a file in it that matches one of these patterns."""
     return lambda folder: any(any(folder.glob(pattern)) for pattern in patterns)
 
 
@@ -90,12 +97,12 @@ def _holds_anything(path: Path) -> bool:
     return any(path.iterdir()) if path.is_dir() else path.exists() and path.stat().st_size > 0
 
 
-RUN = Kind("part of a run", _holding("run.json"))
+RUN = Kind("part of a run", holding("run.json"))
 BENCHMARK = Kind(
     "part of a benchmark",
-    _holding("anchors.json", "runs/*/dice-*/seed-*/result.json", "runs/*/*-v1/seed-*/result.json"),
+    holding("anchors.json", "runs/*/dice-*/seed-*/result.json", "runs/*/*-v1/seed-*/result.json"),
 )
-COMPARISON = Kind("part of a comparison", _holding("rj-compare.json"))
+COMPARISON = Kind("part of a comparison", holding("rj-compare.json"))
 CHART = Kind("a chart that rj drew", marked("|".join(_CHART_METADATA)))
 REPORT = Kind("a report that rj wrote", marked(rf"<!-- {TEXT_MARK} -->\s*\Z"))
 LATEX_TABLE = Kind("a table that rj wrote", marked(rf"\A% {TEXT_MARK}"))

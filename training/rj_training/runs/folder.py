@@ -2,33 +2,28 @@
 
 import contextlib
 import datetime
-import importlib.metadata
 import itertools
 import json
-import platform
 import shutil
-import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
-from llvmlite.binding import get_host_cpu_name
 
 from rj_env.bots import bot_file
 from rj_env.errors import DivergedError, InputError, RunWarning
-from rj_env.files import PathLike, move, read_json, write_whole
+from rj_env.files import PathLike, read_json, write_whole
+from rj_env.provenance import command, machine
 from rj_training import config, overwriting
 from rj_training.config import history
-from rj_training.locking import locked
 from rj_training.runs.checkpoint import CHECKPOINT_FILE, read_checkpoint, unreadable_parts, write_checkpoint
 from rj_training.runs.curves import CURVES_FILE, write_curves
 from rj_training.runs.progress import State
 from rj_training.runs.settings import Settings
 
 VERSION = 1
-_LIBRARIES = ("rj-env", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
 class RunFolder:
@@ -47,7 +42,7 @@ class RunFolder:
         """Lock the folder for this process, and say whether it holds a run, or any part of one."""
         parts = [self.config, self.checkpoint, self.bot, self.curves, self.tensorboard]
         parts += [self.bots] * settings.keep_bots
-        with locked(self.path, overwriting.RUN, (path.name for path in parts)):
+        with overwriting.RUN.locked(self.path, (path.name for path in parts)):
             self.read_record()  # a user's own file of that name is refused
             holds_run = self.record.exists() and any(path.exists() for path in parts)
             try:
@@ -96,7 +91,7 @@ class RunFolder:
         """Move an earlier bot aside, so that the folder's name does not play it for the latest."""
         if self.bot.exists():
             names = (self.bot.with_stem(f"earlier-bot-{number}") for number in itertools.count(1))
-            move(self.bot, next(name for name in names if not name.exists()))
+            self.bot.rename(next(name for name in names if not name.exists()))
 
     def caution(self, kind: str, sentence: str | None) -> None:
         """Record what a reader of this run must know, and warn of it once. None withdraws it."""
@@ -149,14 +144,3 @@ class RunFolder:
 def read_cautions(folder: PathLike) -> dict[str, str]:
     """A sentence for each caution that holds for a run, under its kind, such as "not_kept" or "stalling"."""
     return RunFolder(folder).read_record().get("cautions", {})
-
-
-def command() -> list[str]:
-    """How this process was started."""
-    return [Path(sys.argv[0]).name, *sys.argv[1:]]
-
-
-def machine() -> dict[str, Any]:
-    """What else decides a run's time and its last digits."""
-    versions = {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in _LIBRARIES}
-    return {"system": platform.system(), "processor": get_host_cpu_name(), "versions": versions}

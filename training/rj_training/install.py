@@ -9,7 +9,6 @@ LEFT_OUT = {
     "stable_baselines3",
     "tensorboard",
     "torch",
-    "yaml",
 }
 
 

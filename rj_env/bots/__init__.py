@@ -8,6 +8,7 @@ from rj_env.bots.loading import BotLike, Team, load_bot
 from rj_env.bots.mcts import Searched, tree_search
 from rj_env.bots.policy import PolicyBot
 from rj_env.bots.pool import Pool
+from rj_env.bots.recurrent import RecurrentBot
 from rj_env.bots.tree_bot import TreeBot
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "BotLike",
     "PolicyBot",
     "Pool",
+    "RecurrentBot",
     "Searched",
     "Team",
     "TreeBot",

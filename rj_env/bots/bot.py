@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from rj_env.errors import InputError, checked_seed
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Flags, Ints
+from rj_env.game.dice import DiceLike
+from rj_env.game.families import Family, RulesLike
 from rj_env.game.position import as_position, live_position, why_illegal
 from rj_env.game.rules import ACTIONS, PositionArray
-from rj_env.networks.network import Network
+from rj_env.networks.network import Learned, Network
 from rj_env.units import MARGIN, WIN, Unit
 
 Scores = NDArray[np.floating]
@@ -48,6 +50,10 @@ class Bot(ABC):
     name = "bot"
     seed = 0
     origin = Origin()
+    learned = Learned()
+    has_memory = False
+    show_rules = False
+    """Whether it is given the observation of 128 numbers."""
     _members: Sequence["Bot"] = ()
 
     @abstractmethod
@@ -128,8 +134,42 @@ class Bot(ABC):
 
     @property
     def knows_only_published_rules(self) -> bool:
-        """As the trained rungs do. It can play other rules, but its scores and values are wrong there."""
-        return any(member.knows_only_published_rules for member in self._members)
+        return any(member.learned.rules == Family() for member in self.with_members())
+
+    def with_learned(self, dice: DiceLike | None, rules: RulesLike = None) -> Self:
+        """The same player, known to have been trained with these dice and rules."""
+        clone = copy.copy(self)
+        clone.learned = Learned.of(dice, rules)
+        return clone
+
+    def has_met(self, rules: Family) -> bool:
+        """If not, it can play them, but its scores and values are wrong there. This says nothing of its members."""
+        return self.learned.has_met(rules)
+
+    @property
+    def reads_rules(self) -> bool:
+        """Whether it can tell a game's rules from one position. The observation of 112 numbers does not hold them."""
+        return any(member.reads_rules for member in self._members) if self._members else True
+
+    def new_memory(self, count: int) -> "Memory":
+        """What plays for the bot in `count` series of games."""
+        return Memory(self)
+
+    def check_no_memory(self, what: str) -> None:
+        """For whatever needs a bot to be a function of the position."""
+        if self.has_memory:
+            raise self._memory_error(what)
+
+    def _memory_error(self, what: str) -> InputError:
+        return InputError(
+            f"{what} needs a bot whose move depends on the position alone, and {self.name} has a memory. "
+            "It can play in matches, tournaments and tasks."
+        )
+
+    def close(self) -> None:
+        """End any program that plays for it. It starts again if the bot is asked for a move."""
+        for member in self._members:
+            member.close()
 
     def with_members(self) -> list["Bot"]:
         """This bot and, if it is made of others, all of those."""
@@ -182,6 +222,20 @@ class Bot(ABC):
         if np.isnan(numbers).any():
             raise InputError(f"The {what} of {self.name} hold NaN.")
         return numbers
+
+
+class Memory:
+    """A bot's part in some series of games that are played side by side. This one has nothing to remember."""
+
+    def __init__(self, bot: Bot) -> None:
+        self.bot = bot
+
+    def act(self, rows: Ints, positions: PositionArray, draws: Chances | None = None) -> Ints:
+        """The bot's moves in the series `rows`, which have reached these positions."""
+        return self.bot.act(positions, draws)
+
+    def end_game(self, rows: Ints, margins: Ints, truncated: Flags) -> None:
+        """A game of each of these series has ended, with these margins for the bot. A truncation makes it forget."""
 
 
 def certain(actions: Ints) -> Chances:

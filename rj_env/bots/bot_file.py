@@ -9,6 +9,8 @@ from rj_env.bots.network_bot import NetworkBot, own_network
 from rj_env.bots.policy import PolicyBot
 from rj_env.errors import RunWarning, prefixed
 from rj_env.files import PathLike, write_whole
+from rj_env.game.dice import DiceLike
+from rj_env.game.families import RulesLike
 from rj_env.networks import file
 from rj_env.networks.network import Network
 
@@ -16,8 +18,21 @@ FILE_NAME = "bot.safetensors"  # in a run folder
 ONNX_FORMAT = "rj-onnx"  # in an export's metadata; here, so that knowing one by it needs no import of onnx
 
 
-def save_bot(bot: Bot, path: PathLike, notes: Mapping[str, object] | None = None) -> None:
-    """Write a bot's network, with `notes` added to the metadata. Search and sampling are chosen on loading."""
+def save_bot(
+    bot: Bot,
+    path: PathLike,
+    notes: Mapping[str, object] | None = None,
+    *,
+    dice: DiceLike | None = None,
+    rules: RulesLike = None,
+) -> None:
+    """Write a bot's network, with `notes` added to the metadata. Search and sampling are chosen on loading.
+
+    `dice` and `rules` say what it was trained with, which a run's bot knows by itself.
+    """
+    if isinstance(bot, Bot) and not (dice is None and rules is None):
+        own = bot.learned
+        bot = bot.with_learned(own.dice if dice is None else dice, own.rules if rules is None else rules)
     write_whole(path, to_bytes(bot, notes))
 
 

@@ -46,6 +46,9 @@ class CommandBot(Bot):
         scores[live] = np.reshape(rows, (-1, ACTIONS))
         return scores
 
+    def close(self) -> None:
+        self._program.close()
+
     def export_spec(self) -> ExportSpec:
         raise InputError("It is another program. Export the run folder or the bot file behind it.")
 

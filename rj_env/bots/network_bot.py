@@ -1,13 +1,16 @@
 """What all bots that play a network have in common."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 from rj_env.bots.bot import Bot, ExportSpec
 from rj_env.errors import InputError, quoted
 from rj_env.game import Position
+from rj_env.game.dice import DiceLike
+from rj_env.game.families import RulesLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import PositionArray
-from rj_env.networks.network import Network
+from rj_env.networks.network import Learned, Network
 from rj_env.units import Unit
 
 _PLAY = ("scores", "probabilities", "act", "choose", "values")  # the methods that decide how a bot plays
@@ -41,8 +44,17 @@ class NetworkBot(Bot):
         return best_score if searches else float(self.values(position.array[None])[0]), unit
 
     @property
-    def knows_only_published_rules(self) -> bool:
-        return self.network.knows_only_published_rules
+    def learned(self) -> Learned:  # type: ignore[override]
+        return self.network.learned
+
+    @property
+    def show_rules(self) -> bool:  # type: ignore[override]
+        return self.network.show_rules
+
+    def with_learned(self, dice: DiceLike | None, rules: RulesLike = None) -> Self:
+        clone = copy.copy(self)
+        clone.network = self.network.with_learned(Learned.of(dice, rules))
+        return clone
 
     def check_published_observation(self) -> None:
         if self.network.show_rules:

@@ -7,16 +7,17 @@ import onnx
 
 from rj_env.bots.bot import Bot, ExportSpec, Scores
 from rj_env.bots.bot_file import ONNX_FORMAT
-from rj_env.bots.published import check_published
+from rj_env.bots.learned import check_published
 from rj_env.errors import InputError, check_version, prefixed
 from rj_env.files import PathLike, read_bytes
 from rj_env.game import Position, arrays
 from rj_env.game.rules import ACTIONS, PositionArray
+from rj_env.networks.network import Learned
 from rj_env.networks.onnx_graph import INPUT, OUTPUTS
 from rj_env.networks.onnx_session import Session
 from rj_env.units import OBJECTIVES, Unit
 
-FORMAT_VERSION = 2  # which only a file with the value has
+FORMAT_VERSION = 2
 MAX_BYTES = 256 * 10**6
 
 _CHUNK = 64  # positions run at once; a value bot's look-ahead takes about 0.3 MB for each
@@ -26,14 +27,15 @@ _NOTHING = np.empty((0, ACTIONS), np.float32), np.empty(0, np.float32)
 class OnnxBot(Bot):
     """Plays the move that a file from `rj export` scores highest, on one thread."""
 
-    knows_only_published_rules = True
+    reads_rules = False
 
     def __init__(self, path: PathLike) -> None:
         content = read_bytes(path, "ONNX file", MAX_BYTES)
         self.name = str(path)
         with prefixed(f"Cannot load the ONNX file {path}."):
             self._model = OnnxModel(content)
-        metadata = self._model.metadata
+            metadata = self._model.metadata
+            self.learned = Learned.of(metadata.get("learned_dice") or None, None)
         self.score_unit = Unit(kind) if (kind := metadata.get("scores")) in OBJECTIVES else None
         self.objective = metadata.get("value") if metadata.get("value") in OBJECTIVES else None
 

@@ -15,6 +15,8 @@ TIE = 5e-5  # exact values that are this close differ only by rounding
 class RandomBot(Bot):
     """Uniform over the legal actions."""
 
+    reads_rules = False
+
     def scores(self, positions: PositionArray) -> Scores:
         return np.where(arrays.masks(positions), 0.0, -np.inf)
 

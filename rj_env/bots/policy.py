@@ -43,6 +43,10 @@ class PolicyBot(NetworkBot):
     def options(self) -> dict[str, Any]:
         return {"sample": True} if self.sample else {}
 
+    @property
+    def reads_rules(self) -> bool:
+        return self.show_rules or type(self).scores is not PolicyBot.scores
+
     def scores(self, positions: PositionArray) -> Scores:
         return np.where(arrays.masks(positions), self.network.scores(positions), -np.inf)
 

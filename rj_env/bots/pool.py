@@ -189,4 +189,5 @@ def drawn(bot: Bot, draws: Chances) -> list[tuple[Bot, Flags]]:
 def _member_bot(source: BotLike) -> Bot:
     if isinstance(bot := load_bot(source), Pool):
         raise InputError(f"A pool cannot be a member of a pool. List the members of {bot.name}, with their weights.")
+    bot.check_no_memory("A pool")
     return bot

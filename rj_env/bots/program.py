@@ -59,6 +59,12 @@ class Program:
                     raise InputError(f"{error} Its last lines: {' | '.join(last_lines)}") from None
                 raise
 
+    def close(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+            if process and process.parent == os.getpid():
+                process.stop()
+
 
 @functools.cache
 def _shared(command: str) -> Program:

@@ -1,20 +1,5 @@
-"""The refusal of whatever has the published rules built into it."""
+"""Moved to `learned`."""
 
-from rj_env.errors import InputError
-from rj_env.game import arrays
-from rj_env.game.families import Family, RulesLike, codes_of, rules_among
-from rj_env.game.rules import PositionArray
+from rj_env.bots.learned import check_published, refuse_other_rules
 
-
-def refuse_other_rules(what: str, rules: RulesLike) -> None:
-    if written := Family.read(rules).written:
-        raise InputError(
-            f"{what} has only the published rules, and not {written[:80]}. "
-            "Other rules work in the Gymnasium environments and the terminal, with a run folder or a bot file."
-        )
-
-
-def check_published(what: str, positions: PositionArray) -> None:
-    positions = arrays.checked(positions)
-    if len(others := positions[codes_of(positions) != 0]):
-        refuse_other_rules(what, rules_among(others[:1]))
+__all__ = ["check_published", "refuse_other_rules"]

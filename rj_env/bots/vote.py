@@ -17,6 +17,8 @@ class Vote(Bot):
     """
 
     def __init__(self, members: Sequence[Bot]) -> None:
+        for member in members:
+            member.check_no_memory("A team")
         self.members = self._members = list(members)
         self.name = "+".join(member.name for member in self.members)
 

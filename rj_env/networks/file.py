@@ -1,13 +1,4 @@
-"""Bot files: safetensors that hold one network and a few words of metadata, and never code.
-
-A file takes the oldest version that can hold it, so that as many releases as possible read it.
-
-1. Release 1.0.0: the kinds "policy" and "value", the latter for the margin.
-2. Release 1.1.0: the kind "graph", and "objective".
-3. "show_rules": the network takes the observation of 128 numbers.
-
-Any version may have "score_unit", which those two releases neither wrote nor read.
-"""
+"""Bot files: safetensors that hold one network and a few words of metadata, and never code."""
 
 import contextlib
 import json
@@ -21,17 +12,20 @@ import safetensors.numpy
 
 from rj_env.errors import InputError, check_version, prefixed, quoted
 from rj_env.files import PathLike, read_bytes
-from rj_env.game import arrays, observation
+from rj_env.game import observation
+from rj_env.game.dice import Dice
+from rj_env.game.families import Family
+from rj_env.game.rule_set import PUBLISHED
 from rj_env.networks.dense import DenseNetwork
 from rj_env.networks.graph import GraphNetwork
-from rj_env.networks.network import Network
+from rj_env.networks.network import Learned, Network
 from rj_env.networks.rows import RowsNetwork
-from rj_env.units import MARGIN, OBJECTIVES, POINTS_TO_COME, WIN, Unit
+from rj_env.units import OBJECTIVES, Unit
+from rj_env.upgrade.bot_files import VERSION, upgrade
 
 FORMAT = "rj-bot"
-FORMAT_VERSION = 3
-_SINCE = {"score_unit": 1, "objective": 2, "show_rules": 3}  # in an older version, such a key is somebody's note
 MAX_BYTES = 256 * 10**6
+_KEYS = ("kind", "objective", "score_unit", "show_rules", "learned_dice", "learned_rules")
 
 # A reader takes the metadata, and removes from the tensors those that it uses.
 _READERS: dict[str, Callable[[Mapping[str, str], dict[str, np.ndarray]], Network]] = {
@@ -44,7 +38,7 @@ _READERS: dict[str, Callable[[Mapping[str, str], dict[str, np.ndarray]], Network
 def read_network(path: PathLike) -> Network:
     content = read_bytes(path, "bot file", MAX_BYTES)
     with prefixed(f"Cannot load the bot file {path}."):
-        return from_bytes(content)
+        return from_bytes(content, Path(path).absolute())
 
 
 def read_notes(path: PathLike) -> dict[str, str]:
@@ -57,18 +51,20 @@ def read_notes(path: PathLike) -> dict[str, str]:
 
 def to_bytes(network: Network, notes: Mapping[str, object] | None = None) -> bytes:
     """The same network always gives the same bytes. One that could not be loaded again is refused."""
-    kind, words, tensors = network.stored()
-    version = 3 if network.show_rules else 2 if kind == GraphNetwork.KIND or network.unit == WIN else 1
-    facts = {
-        "score_unit": network.score_unit and _score_unit_text(network.score_unit),
-        "objective": network.objective,
-        "show_rules": network.show_rules and "true",
+    kind, own_words, tensors = network.stored()
+    (dice, rules), score_unit = network.learned, network.score_unit
+    words = {key: str(note) for key, note in (notes or {}).items()} | own_words
+    words |= {
+        "format": FORMAT,
+        "format_version": str(VERSION),
+        "observation_version": str(observation.VERSION),
+        "kind": kind,
+        "objective": network.objective or "",
+        "score_unit": json.dumps(score_unit and score_unit._replace(scale=float(score_unit.scale))._asdict()),
+        "show_rules": json.dumps(bool(network.show_rules)),
+        "learned_dice": str(dice or ""),
+        "learned_rules": (rules.written or str(PUBLISHED)) if rules else "",
     }
-    facts = {key: fact for key, fact in facts.items() if version >= _SINCE[key]}
-    words |= {key: fact for key, fact in facts.items() if fact}
-    metadata = {"format": FORMAT, "format_version": version, "observation_version": observation.VERSION, "kind": kind}
-    notes = {key: value for key, value in (notes or {}).items() if key not in facts}
-    words = {key: str(value) for key, value in (notes | metadata | words).items()}
     content = safetensors.numpy.save({key: np.ascontiguousarray(array) for key, array in tensors.items()}, words)
     if len(content) > MAX_BYTES:
         raise InputError(
@@ -80,58 +76,45 @@ def to_bytes(network: Network, notes: Mapping[str, object] | None = None) -> byt
     return content[:8] + ordered.ljust(length) + content[8 + length :]
 
 
-def from_bytes(content: bytes) -> Network:
+def from_bytes(content: bytes, path: Path | None = None) -> Network:
+    """`path` is where the content lies, if anywhere."""
     try:
         tensors = safetensors.numpy.load(content)
-        metadata = _header(content)[0].get("__metadata__") or {}
+        words = _header(content)[0].get("__metadata__") or {}
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
         raise InputError(f"It is cut short, damaged, or not a safetensors file of floats ({error}).") from None
-    if metadata.get("format") != FORMAT:
+    if words.get("format") != FORMAT:
         raise InputError("It holds tensors, but not a Rough Justice bot. `rj train` and `save_bot` write those.")
-    check_version("format", metadata.get("format_version"), FORMAT_VERSION)
-    check_version("observation", metadata.get("observation_version"), observation.VERSION, oldest=0)
-    metadata = {key: text for key, text in metadata.items() if _SINCE.get(key, 1) <= int(metadata["format_version"])}
-    if metadata.get("kind") not in _READERS:
-        raise InputError(f"Its kind is {quoted(metadata.get('kind'))}, and must be one of {', '.join(_READERS)}.")
-    network = _READERS[metadata["kind"]](metadata, tensors)
-    if tensors:
-        raise InputError(f"The network has the wrong shape: the tensor {quoted(min(tensors))} has no place in it.")
-    if network.show_rules != ("show_rules" in metadata):
+    check_version("observation", words.get("observation_version"), observation.VERSION, oldest=0)
+    return _built(*upgrade(words, tensors, path, _built))
+
+
+def _built(words: Mapping[str, str], tensors: Mapping[str, np.ndarray]) -> Network:
+    if missing := [key for key in _KEYS if key not in words]:
+        raise InputError(f"It is damaged: its metadata lacks {missing[0]!r}.")
+    if words["kind"] not in _READERS:
+        raise InputError(f"Its kind is {quoted(words['kind'])}, and must be one of {', '.join(_READERS)}.")
+    network = _READERS[words["kind"]](words, unused := dict(tensors))
+    if unused:
+        raise InputError(f"The network has the wrong shape: the tensor {quoted(min(unused))} has no place in it.")
+    if network.show_rules != (words["show_rules"] == "true"):
         raise InputError(
             f"The network has the wrong shape: it must take {observation.size(not network.show_rules)} inputs."
         )
-    if "score_unit" in metadata:
-        network.score_unit = _score_unit(metadata["score_unit"])
-    elif metadata.get("algorithm") in ("pqn", "dqn"):
-        network.score_unit = _score_unit_of_1_1(network)
+    dice, rules = words["learned_dice"], words["learned_rules"]
+    network.learned = Learned(Dice.read(dice).written if dice else None, Family.read(rules) if rules else None)
+    network.score_unit = _score_unit(words["score_unit"])
     return network
 
 
-def _score_unit_text(unit: Unit) -> str:
-    return json.dumps(unit._replace(scale=float(unit.scale))._asdict())
-
-
 def _score_unit(text: str) -> Unit | None:
-    """None for anything else, which in a file of release 1.1.0 is somebody's note."""
     try:
-        unit = Unit(**json.loads(text))
-        return unit if unit.objective in OBJECTIVES and 0 < unit.scale < math.inf else None
-    except (ValueError, TypeError, RecursionError):
-        return None
-
-
-def _score_unit_of_1_1(network: Network) -> Unit | None:
-    """That release did not store it. A Q-network's value is its best score, so the unit is the one that makes it so."""
-    if not (network.unit and network.gives_scores):
-        return None
-    if network.unit == WIN:
-        return Unit("win", scale=1 / WIN.point)
-    positions = arrays.pack(["-,-,-,-,-,w/-,-,-,-,-,- 12/345 b", "-,-,-,-,w,-/-,-,b,-,-,- 12/45 w"])
-    best = np.where(arrays.masks(positions), network.scores(positions), -np.inf).max(axis=1)
-    for unit in (POINTS_TO_COME, MARGIN):
-        if np.allclose(MARGIN.converted(best, arrays.margins(positions), unit), network.values(positions), atol=0.01):
+        unit = None if text == "null" else Unit(**json.loads(text))
+        if not unit or (unit.objective in OBJECTIVES and 0 < unit.scale < math.inf):
             return unit
-    return None
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise InputError(f"It is damaged: {quoted(text)} is no unit of scores.")
 
 
 def _header(content: bytes) -> tuple[dict, int]:

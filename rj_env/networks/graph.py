@@ -62,4 +62,4 @@ class GraphNetwork(ObservationNetwork):
     def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:
         if "graph" not in tensors:
             raise InputError("The network has the wrong shape: the tensor 'graph' is missing.")
-        return cls(tensors.pop("graph").tobytes(), words.get("objective") or None, show_rules="show_rules" in words)
+        return cls(tensors.pop("graph").tobytes(), words["objective"] or None, show_rules=words["show_rules"] == "true")

@@ -7,6 +7,8 @@ import numpy as np
 
 from rj_env.errors import InputError
 from rj_env.game import arrays
+from rj_env.game.dice import Dice, DiceLike
+from rj_env.game.families import GREATEST_BONUS, GREATEST_SUM, Family, RulesLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, SIZE, PositionArray
 from rj_env.units import Unit
@@ -33,14 +35,38 @@ class Stored(NamedTuple):
     tensors: dict[str, np.ndarray]
 
 
+class Learned(NamedTuple):
+    """The game that a bot was trained on. None stands for no dice, or no rules, in particular."""
+
+    dice: DiceLike | None = None
+    rules: Family | None = None
+
+    @classmethod
+    def of(cls, dice: DiceLike | None, rules: RulesLike) -> Self:
+        """From `dice` and `rules` as an environment takes them."""
+        return cls(None if dice is None else Dice.read(dice).written, Family.read(rules, dice))
+
+    @property
+    def has_several_rules(self) -> bool:
+        return self.rules is not None and len(self.rules.sets) != 1
+
+    def has_met(self, rules: Family) -> bool:
+        """`family-v1` is too large for any run to see all of it, so it stands for every set within its bounds."""
+        if self.rules is None:
+            return True
+        if self.rules.sets:
+            return bool(rules.sets) and set(rules.sets) <= set(self.rules.sets)
+        return all(each.bonus <= GREATEST_BONUS and sum(each.points) <= GREATEST_SUM for each in rules.sets)
+
+
 class Network(ABC):
     """Weights that never change. Everything is seen from the mover."""
 
     gives_scores = True
     show_rules = False
     """Whether it takes the observation that has the rules' block."""
-    knows_only_published_rules = False
-    """Whether it is built on the published rules. It plays legally under any."""
+    learned = Learned()
+    """It plays legally in any other game too."""
     unit: Unit | None = None
     """Of its values: the expected final margin, or P(win) − P(loss). None if it has none."""
     score_unit: Unit | None = None
@@ -92,6 +118,11 @@ class Network(ABC):
             means = branches.averaged(-self.values(branches.children), len(chunk))
             values[start : start + _CHUNK] = np.where(legal, means, -np.inf)
         return values
+
+    def with_learned(self, learned: Learned) -> Self:
+        clone = object.__new__(type(self))  # `copy.copy` would pickle a torch module
+        vars(clone).update(vars(self), learned=learned)
+        return clone
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

@@ -18,6 +18,7 @@ import numpy as np
 from rj_env.compiled.machine import LANES
 from rj_env.errors import InputError
 from rj_env.game import arrays, rules
+from rj_env.game.families import Family
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, FACES, PositionArray
 from rj_env.networks.layers import (
@@ -32,7 +33,7 @@ from rj_env.networks.layers import (
     take,
     take_layers,
 )
-from rj_env.networks.network import Network, Outputs, Stored
+from rj_env.networks.network import Learned, Network, Outputs, Stored
 from rj_env.networks.rows_compiled import PICKS, ROW_COUNT, SLOTS, Evaluator, write_move_values, write_values
 from rj_env.units import WIN, Unit
 
@@ -46,7 +47,7 @@ class RowsNetwork(Network):
 
     KIND = "value"
     gives_scores = False
-    knows_only_published_rules = True
+    learned = Learned(rules=Family())
     unit: Unit
 
     def __init__(self, rows: Floats, layers: Sequence[Layer], objective: str = "margin") -> None:
@@ -104,7 +105,7 @@ class RowsNetwork(Network):
 
     @classmethod
     def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:
-        return cls(take(tensors, "rows"), take_layers(tensors), words.get("objective", "margin"))
+        return cls(take(tensors, "rows"), take_layers(tensors), words["objective"])
 
 
 @functools.lru_cache(maxsize=32)

@@ -41,7 +41,7 @@ def test_a_saved_bot_plays_the_same_and_always_has_the_same_bytes(bot, tmp_path)
         (file()[:-9], "cut short"),
         (b"PK\x03\x04" + bytes(100), "not a safetensors file"),
         (safetensors.numpy.save(TENSORS), "not a Rough Justice bot"),
-        (file(format_version="4"), "newer"),
+        (file(format_version="5"), "newer"),
         (file(observation_version="1"), "newer"),
         (file(kind="oracle"), "kind"),
         (file(kind="value"), "'rows' is missing"),

@@ -1,0 +1,89 @@
+"""Bot files.
+
+1. Release 1.0.0: the kinds "policy" and "value", the latter for the margin.
+2. Release 1.1.0: the kind "graph", and "objective".
+3. Release 1.2.0: "show_rules". That release wrote the oldest version that fitted, and "score_unit" in any.
+4. Release 2.0.0: every key, with the dice and rules that were learned, and the kind "recurrent".
+"""
+
+import contextlib
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rj_env.errors import check_version
+from rj_env.files import read_bytes
+from rj_env.game import arrays
+from rj_env.game.rule_set import PUBLISHED
+from rj_env.units import MARGIN, OBJECTIVES, POINTS_TO_COME, WIN, Unit
+
+VERSION = 4
+
+Words, Tensors = dict[str, str], dict[str, np.ndarray]
+
+
+def upgrade(
+    words: Words, tensors: Tensors, path: Path | None, build: Callable[[Words, Tensors], Any]
+) -> tuple[Words, Tensors]:
+    """A file's metadata and tensors, in the newest version. `build` makes a network of such, to run it."""
+    check_version("format", words.get("format_version"), VERSION)
+    if (version := int(words["format_version"])) == VERSION:
+        return words, tensors
+    is_rows = words.get("kind") == "value"
+    objective = words.get("objective") if version >= 2 else None  # until then, such a key was somebody's note
+    words = words | {
+        "format_version": str(VERSION),
+        "objective": objective or ("margin" if is_rows else ""),
+        "show_rules": json.dumps(version >= 3 and "show_rules" in words),
+        "learned_dice": "",
+        "learned_rules": str(PUBLISHED) if is_rows else "",
+    }
+    if path:
+        words |= _learned_by_its_run(words, path)
+    score_unit = _stored_score_unit(words.get("score_unit", ""))
+    if "score_unit" not in words and words.get("algorithm") in ("pqn", "dqn"):
+        score_unit = _measured_score_unit(build(words | {"score_unit": "null"}, tensors))
+    return words | {"score_unit": json.dumps(score_unit and score_unit._asdict())}, tensors
+
+
+def _learned_by_its_run(words: Words, path: Path) -> Words:
+    """From the config of the run that wrote the file, if it still lies in that run's folder."""
+    folder = path.parent.parent if path.parent.name == "bots" else path.parent
+    if not ((folder / "run.json").is_file() and (folder / "config.yaml").is_file()):
+        return {}
+    import yaml  # slow to import
+
+    with contextlib.suppress(yaml.YAMLError, ValueError, KeyError, TypeError, RecursionError):
+        config = yaml.load(read_bytes(folder / "config.yaml", "config", 10**6), yaml.BaseLoader)  # all as text
+        if all(config[key] == words[key] for key in ("algorithm", "seed", "dice")):
+            rules = config.get("rules") if config["version"] == "2" else None
+            has_rules = isinstance(rules, str) and rules != "null"
+            return {"learned_dice": config["dice"], "learned_rules": rules if has_rules else str(PUBLISHED)}
+    return {}
+
+
+def _stored_score_unit(text: str) -> Unit | None:
+    """None for anything else, which in a file of release 1.1.0 is somebody's note."""
+    try:
+        unit = Unit(**json.loads(text))
+        return unit if unit.objective in OBJECTIVES and 0 < unit.scale < math.inf else None
+    except (ValueError, TypeError, RecursionError):
+        return None
+
+
+def _measured_score_unit(network: Any) -> Unit | None:
+    """Release 1.1.0 stored none. A Q-network's value is its best score, so the unit is the one that makes it so."""
+    if not (network.unit and network.gives_scores):
+        return None
+    if network.unit == WIN:
+        return Unit("win", scale=1 / WIN.point)
+    positions = arrays.pack(["-,-,-,-,-,w/-,-,-,-,-,- 12/345 b", "-,-,-,-,w,-/-,-,b,-,-,- 12/45 w"])
+    best = np.where(arrays.masks(positions), network.scores(positions), -np.inf).max(axis=1)
+    for unit in (POINTS_TO_COME, MARGIN):
+        if np.allclose(MARGIN.converted(best, arrays.margins(positions), unit), network.values(positions), atol=0.01):
+            return unit
+    return None

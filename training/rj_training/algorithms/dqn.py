@@ -14,15 +14,13 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import nn
 
-from rj_env.bots import Bot, PolicyBot
 from rj_env.game import observation
 from rj_env.game.rules import ACTIONS
 from rj_training.config.values import BatchSize, Count, Games, Positive, Share, Whole
-from rj_training.networks import Agent, freeze, mlp
-from rj_training.networks.weights import dense_layers
+from rj_training.networks import mlp
 from rj_training.runs import Progress, State
 from rj_training.runs.checkpoint import load_target
-from rj_training.sb3.policies import MaskedDQN, MaskedQPolicy
+from rj_training.sb3.internals import MaskedDQN, MaskedQPolicy
 from rj_training.sb3.self_play import LearnersPool, SelfPlaySettings, self_play, training_games
 
 _BYTES_A_STEP = 2 * 660  # in the replay buffer, and again in a checkpoint that is being read
@@ -45,7 +43,7 @@ class Settings(SelfPlaySettings):
         """Its `mlp` is one stack of layers, whose outputs are Q."""
         if self.network != "mlp":
             return super().build_network()
-        return mlp.stack(self.hidden).append(nn.Linear(self.hidden[-1], ACTIONS))
+        return mlp.stack(self.hidden, self.show_rules).append(nn.Linear(self.hidden[-1], ACTIONS))
 
     def memory_needs(self) -> dict[str, float]:
         return super().memory_needs() | {"buffer_size": self.buffer_size * _BYTES_A_STEP}
@@ -55,7 +53,8 @@ class WithMasks(VecEnvWrapper):
     """Appends the mask to the observation. Half precision holds both exactly, and halves the replay buffer."""
 
     def __init__(self, env: VecEnv) -> None:
-        super().__init__(env, spaces.Box(observation.LOW, observation.HIGH, (observation.SIZE + ACTIONS,), np.float16))
+        size = spaces.flatdim(env.observation_space) + ACTIONS
+        super().__init__(env, spaces.Box(observation.LOW, observation.HIGH, (size,), np.float16))
 
     def reset(self) -> np.ndarray:
         return self._joined(self.venv.reset(), self.env_method("action_masks"))
@@ -75,12 +74,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = settings.new_network(state)
     optimiser = settings.new_optimiser(network, state)
 
-    def frozen(network: nn.Module) -> Bot:
-        if settings.network == "mlp":  # as a file that every release reads
-            return PolicyBot(dense_layers(network))
-        return freeze(Agent(network, settings.unit, q=True, values=settings.has_values))
-
-    pool = LearnersPool(settings, network, frozen, scores_are_logits=False)
+    pool = LearnersPool(settings, network, q=True)
     model = MaskedDQN(
         MaskedQPolicy,
         WithMasks(training_games(settings, pool)),

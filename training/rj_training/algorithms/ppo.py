@@ -7,15 +7,11 @@ import torch
 from pydantic import Field, model_validator
 from sb3_contrib import MaskablePPO
 
-from rj_env.bots import Bot, PolicyBot
 from rj_training.config.values import BatchSize, Positive, Real, Share, Whole
-from rj_training.networks import Agent, freeze
-from rj_training.networks.weights import dense_layers
 from rj_training.runs import Progress, State
-from rj_training.sb3.policies import ActorCriticPolicy
+from rj_training.sb3.internals import ActorCriticPolicy
 from rj_training.sb3.self_play import LearnersPool, SelfPlaySettings, self_play, training_games
 
-MAX_ROLLOUT = 1 << 22
 _BYTES_A_STEP = 1400  # in SB3's rollout buffer, which holds it twice while it shuffles
 
 
@@ -30,18 +26,15 @@ class Settings(SelfPlaySettings):
 
     @classmethod
     def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
-        return super().dependent_defaults(chosen) | ({} if cls.is_plain(chosen) else {"epochs": 1, "entropy": 0.03})
+        return super().dependent_defaults(chosen) | ({} if cls.is_basic(chosen) else {"epochs": 1, "entropy": 0.03})
 
     def memory_needs(self) -> dict[str, float]:
         rollout = self.parallel_games * self.rollout_steps * _BYTES_A_STEP
         return super().memory_needs() | {"parallel_games and rollout_steps": rollout}
 
     @model_validator(mode="after")
-    def _rollout_fits(self) -> Self:
-        rollout = self.parallel_games * self.rollout_steps
-        if rollout > MAX_ROLLOUT:
-            raise ValueError(f"parallel_games × rollout_steps must be at most {MAX_ROLLOUT:,}")
-        if rollout % self.batch_size == 1:
+    def _minibatches_fit(self) -> Self:
+        if self.parallel_games * self.rollout_steps % self.batch_size == 1:
             raise ValueError("batch_size leaves a last minibatch of one step, which PPO cannot normalise")
         return self
 
@@ -51,12 +44,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
     network = settings.new_network(state)
     optimiser = settings.new_optimiser(network, state, eps=1e-5)
 
-    def frozen(network: Any) -> Bot:
-        if settings.network == "mlp":  # as a file that every release reads
-            return PolicyBot(dense_layers(network.scoring, network.scores))
-        return freeze(Agent(network, settings.unit, values=settings.has_values))
-
-    pool = LearnersPool(settings, network, frozen, scores_are_logits=True)
+    pool = LearnersPool(settings, network, q=False)
     rollout = settings.parallel_games * settings.rollout_steps
     model = MaskablePPO(
         ActorCriticPolicy,

@@ -27,6 +27,7 @@ class Settings(runs.NetworkSettings):
     parallel_games: runs.Whole = Field(512, ge=1, le=65_536)
     rollout_steps: runs.Whole = Field(8, ge=1, le=4096)  # in each game, between two updates
     batch_size: runs.Whole = Field(512, ge=2, le=2**20)
+    epochs: runs.Whole = Field(1, ge=1, le=100)
     learning_rate: runs.Real = Field(6e-3, gt=0)  # decays linearly to zero
     trace: runs.Real = Field(0.9, ge=0, le=1)  # λ
     roll_trace: runs.Real = Field(0.4, ge=0, le=1)  # λ through a roll, where most of the TD error is luck
@@ -77,18 +78,19 @@ def train(settings: Settings, state: runs.State | None) -> Iterator[runs.Progres
         return Rollout(*map(np.stack, zip(*moves, strict=True)))
 
     def update(rollout: Rollout, returns: np.ndarray) -> float:
-        """One pass over the rollout. Returns the mean squared error."""
+        """Some epochs on returns that stay fixed. Returns the mean squared error."""
         network.train()
         parts = rollout.observations, rollout.actions, returns
         observations, actions, targets = (torch.from_numpy(part).flatten(0, 1).to(settings.device) for part in parts)
         losses = []
-        for batch in torch.randperm(len(targets)).tensor_split(max(1, len(targets) // settings.batch_size)):
-            q = q_values(network, observations[batch]).gather(1, actions[batch, None]).squeeze(1)
-            loss = nn.functional.mse_loss(q, targets[batch])
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            losses.append(loss.detach())
+        for _ in range(settings.epochs):
+            for batch in torch.randperm(len(targets)).tensor_split(max(1, len(targets) // settings.batch_size)):
+                q = q_values(network, observations[batch]).gather(1, actions[batch, None]).squeeze(1)
+                loss = nn.functional.mse_loss(q, targets[batch])
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                losses.append(loss.detach())
         return torch.stack(losses).mean().item()
 
     while True:

@@ -1,14 +1,17 @@
-"""Copies of a user's module that share nothing with it, and leave it as it was."""
+"""Copies of a user's module, here or in another process, that share nothing with it and leave it as it was."""
 
 import contextlib
 import copy
 import functools
 import gc
+import io
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import CellType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
+import cloudpickle
 import torch
 from torch import nn
 from torch.nn.utils import parametrize
@@ -19,6 +22,7 @@ from rj_env.errors import InputError
 _COMPILED = "_orig_mod"  # what torch.compile's wrapper calls the module inside it; torch has no public way to get that
 _CONTAINERS = (nn.Module, dict, list, tuple, set, functools.partial, CellType, MethodType)
 _CPU = torch.device("cpu")
+_LOCK = threading.RLock()
 
 
 def copied(module: nn.Module) -> nn.Module:
@@ -144,3 +148,40 @@ class ApartFrom(TorchFunctionMode):
                 "and would change as that learns. Reach every layer through self."
             )
         return func(*args, **(kwargs or {}))
+
+
+def pickled(module: nn.Module) -> bytes:
+    """For another process. Classes that cannot be imported travel along."""
+    content = io.BytesIO()
+    _Pickler(content).dump(module)
+    return content.getvalue()
+
+
+def unpickled(content: bytes) -> nn.Module:
+    with classes_untouched():
+        return cloudpickle.loads(content)
+
+
+@contextlib.contextmanager
+def classes_untouched() -> Iterator[None]:
+    """cloudpickle writes a class that it loads over the original, which then reads stale copies of its globals.
+
+    It has no option against that, and SB3 calls it for us. It finds the original in a private table, and with that
+    set aside it makes a second class instead.
+    """
+    with _LOCK:
+        table = cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID
+        cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID = {}
+        try:
+            yield
+        finally:
+            cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID = table
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        if not isinstance(obj, torch.jit.ScriptModule):
+            return super().reducer_override(obj)
+        content = io.BytesIO()
+        torch.jit.save(obj, content)
+        return torch.jit.load, (io.BytesIO(content.getvalue()),)

@@ -14,10 +14,9 @@ from rj_env.game.observation import Floats
 from rj_env.networks.graph import GraphNetwork
 from rj_env.networks.network import ObservationNetwork, Stored
 from rj_env.units import Unit
-from rj_training.networks import copying, pickling
+from rj_training.networks import copying
 from rj_training.networks.agent import Agent
-from rj_training.networks.outputs import CONTRACT, checked_outputs
-from rj_training.networks.weights import BadWeightsError, check_network
+from rj_training.networks.outputs import CONTRACT, BadWeightsError, check_network, checked_outputs
 
 if TYPE_CHECKING:
     from rj_env.networks.onnx_graph import Tensor
@@ -111,7 +110,7 @@ class _ModuleNetwork(ObservationNetwork):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {key: value for key, value in vars(self).items() if key != "_graph"}
-        return state | {"_module": pickling.pickled(self._module)}
+        return state | {"_module": copying.pickled(self._module)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _module=pickling.unpickled(state["_module"]))
+        vars(self).update(state, _module=copying.unpickled(state["_module"]))

@@ -1,6 +1,7 @@
-"""What a network gives, in one form. Nothing else unpacks a network's output."""
+"""What a network gives, in one form, and whether it is still sound. Nothing else unpacks a network's output."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
-from rj_env.errors import InputError
+from rj_env.errors import DivergedError, InputError
 from rj_env.game import observation
 from rj_env.game.rules import ACTIONS
 from rj_training.networks.copying import name_of
@@ -19,6 +20,7 @@ CONTRACT = (
 )
 
 _ADVANTAGE_SCALE = 0.3  # moves differ by much less than positions do, so their part of Q learns better when scaled down
+_BLOWN_UP = 1e4  # far beyond any trained weight, and small enough that the network's outputs stay finite
 
 
 def scores_and_values(network: nn.Module, observations: torch.Tensor) -> tuple[torch.Tensor, Any]:
@@ -60,6 +62,21 @@ def checked_outputs(network: nn.Module, observations: torch.Tensor) -> tuple[tor
     except (RuntimeError, TypeError, IndexError, ValueError, AssertionError) as error:
         raise InputError(f"{CONTRACT}, but {name_of(network)} fails: {error}") from error
     return scores.detach().float(), None if values is None else values.detach().float()
+
+
+class BadWeightsError(DivergedError, InputError):
+    """To a run, its training has diverged. To anyone else, the network is bad input."""
+
+
+def check_weights(*tensors: torch.Tensor, limit: float = _BLOWN_UP) -> None:
+    if not all((tensor.abs() < limit).all() for tensor in tensors):
+        raise BadWeightsError("a weight turned NaN or blew up")
+
+
+def check_network(network: nn.Module, limit: float = _BLOWN_UP) -> None:
+    """A parameter that is not trained, such as a running count, may grow past the `limit`."""
+    for weight in network.parameters():
+        check_weights(weight, limit=limit if weight.requires_grad else math.inf)
 
 
 @contextlib.contextmanager

@@ -13,19 +13,19 @@ from torch import nn
 from rj_env.bots import Pool
 from rj_env.bots.pool import checked_weights
 from rj_env.engine.batch import count_steps
-from rj_env.errors import one_of
+from rj_env.errors import InputError, one_of, quoted
 from rj_env.game import arrays, observation
 from rj_env.game.families import Family
 from rj_env.game.rng import derived_seed
 from rj_env.game.rules import PositionArray
-from rj_env.plugins import is_reference, reference_to
+from rj_env.plugins import is_reference, reference_to, resolve, takes
 from rj_env.units import Unit
 from rj_training.config import merged
 from rj_training.config.values import NameOrNone, Names, Positive, Real, Reward, Rules, Several, Widths
-from rj_training.networks import MLP, Faces, Muon
+from rj_training.networks import MLP, Faces, Muon, copying
+from rj_training.networks.outputs import CONTRACT, checked_outputs
 from rj_training.runs.checkpoint import load_network, start_from
 from rj_training.runs.games import Games
-from rj_training.runs.own_network import checked_network
 from rj_training.runs.progress import State
 from rj_training.runs.settings import Settings
 
@@ -154,7 +154,7 @@ class AnyNetworkSettings(LearnerSettings):
         """A module from observations to (scores [n, 48], values [n]), and whatever else it gives."""
         if self.network in NETWORKS:
             return NETWORKS[self.network](self.hidden, self._shows_rules)
-        return checked_network(self.network, self._shows_rules)
+        return _own_network(self.network, self._shows_rules)
 
 
 class NetworkSettings(AnyNetworkSettings):
@@ -205,3 +205,21 @@ class NetworkSettings(AnyNetworkSettings):
         """`arrays.play` for the moves that such a learner plays for real. These count as steps; a search's do not."""
         count_steps(len(positions))
         return arrays.play(positions, actions, rolled)
+
+
+def _own_network(reference: str, show_rules: bool) -> nn.Module:
+    """The module that `network=module:callable` names, checked before it is trained."""
+    make = resolve(reference)
+    if isinstance(make, nn.Module) or not takes(make, 0):
+        raise InputError(f"network={reference} must name a class or a function that is called without arguments.")
+    network = make()
+    if not isinstance(network, nn.Module):
+        raise InputError(f"network={reference} must give a torch module, not {quoted(network)}.")
+    examples = torch.from_numpy(arrays.observe(arrays.openings(3), show_rules))
+    if any(map(nn.parameter.is_lazy, network.parameters())):
+        checked_outputs(network, examples)
+    if checked_outputs(copying.copied(network), examples)[1] is None:
+        raise InputError(f"{CONTRACT}. To learn it needs both, and {reference} gives no values.")
+    vars(network)["show_rules"] = show_rules  # for `freeze`, since a module may accept both observations
+    network.float()
+    return network

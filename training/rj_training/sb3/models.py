@@ -11,11 +11,10 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import load_from_zip_file
-from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
-from rj_env.bots import Bot, PolicyBot, load_bot
+from rj_env.bots import Bot, load_bot
 from rj_env.bots.bot import Scores
 from rj_env.bots.foreign import PredictingBot
 from rj_env.errors import InputError, quoted
@@ -24,15 +23,11 @@ from rj_env.game import arrays
 from rj_env.game.arrays import Flags
 from rj_env.game.observation import Floats
 from rj_env.game.rules import PositionArray
-from rj_env.networks.dense import Normalisation
-from rj_training.networks import copying, freeze, pickling
-from rj_training.networks.outputs import checked_outputs
-from rj_training.networks.weights import BadWeightsError, dense_layers
+from rj_training.networks import copying, freeze
+from rj_training.networks.outputs import BadWeightsError, checked_outputs
 from rj_training.sb3.internals import is_sb3s, predicts_as_sb3, without_environment
 from rj_training.sb3.normalisers import NormaliserLike, normaliser_of
-from rj_training.sb3.scoring import Scoring, is_shown_rules, observation_keys
-
-_ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
+from rj_training.sb3.policy_network import PolicyNetwork, is_shown_rules, observation_keys
 
 
 def as_bot(model: BaseAlgorithm | PathLike, normaliser: NormaliserLike = None) -> Bot:
@@ -62,14 +57,14 @@ def as_bot(model: BaseAlgorithm | PathLike, normaliser: NormaliserLike = None) -
     if _chooses_in_its_own_way(player, policy):
         return _OwnChoice(player, statistics)._snapshot().named(name)
     try:
-        return (_dense_bot(policy, statistics) or freeze(Scoring(policy, statistics))).named(name)
+        return freeze(PolicyNetwork(policy, statistics)).named(name)
     except BadWeightsError:
         raise InputError(f"Cannot use {name}: a weight turned NaN or blew up. Use an earlier checkpoint.") from None
 
 
 def follow(model: BaseAlgorithm) -> Bot:
     """A bot that plays with the model's weights as they change. `load_bot` makes these."""
-    Scoring(model.policy, None)  # refuses what cannot play
+    PolicyNetwork(model.policy, None)  # refuses what cannot play
     statistics = normaliser_of(vars(model), None)
     return (_OwnChoice if _chooses_in_its_own_way(model, model.policy) else _Following)(model, statistics)
 
@@ -79,7 +74,7 @@ class _Following(Bot):
         self.model, self.normaliser, self.name = model, normaliser, type(model).__name__
 
     def scores(self, positions: PositionArray) -> Scores:
-        network = Scoring(self.model.policy, self.normaliser)
+        network = PolicyNetwork(self.model.policy, self.normaliser)
         modes = [(part, part.training) for part in network.modules()]
         try:
             scores, _ = checked_outputs(
@@ -133,34 +128,12 @@ def _chooses_in_its_own_way(player: Any, policy: Any) -> bool:
     return takes_masks and not (is_sb3s(player.predict) and predicts_as_sb3(policy))
 
 
-def _dense_bot(policy: Any, normaliser: Any) -> PolicyBot | None:
-    """SB3's plain MLP is a kind of network that every release reads."""
-    if not is_sb3s(type(policy)) or observation_keys(policy) != [""]:
-        return None
-    if type(policy).__name__ == "DQNPolicy":
-        extractor, parts = policy.q_net.features_extractor, list(policy.q_net.q_net)
-    elif type(policy).__name__ in ("MaskableActorCriticPolicy", "ActorCriticPolicy"):
-        extractor, parts = policy.pi_features_extractor, [*policy.mlp_extractor.policy_net, policy.action_net]
-    else:
-        return None
-    kinds = {type(part) for part in parts[1::2]} or {nn.ReLU}
-    linear = all(type(part) is nn.Linear and part.bias is not None for part in parts[::2]) and len(parts) % 2
-    if type(extractor) is not FlattenExtractor or not linear or len(kinds) > 1 or not kinds <= _ACTIVATIONS.keys():
-        return None
-    normalisation = normaliser and Normalisation(
-        normaliser.obs_rms.mean,
-        np.sqrt(normaliser.obs_rms.var + normaliser.epsilon),
-        np.full(len(normaliser.obs_rms.mean), min(normaliser.clip_obs, 1e30), np.float32),
-    )
-    return PolicyBot(dense_layers(*parts), _ACTIVATIONS[kinds.pop()], normalisation)
-
-
 def _load(path: Path) -> tuple[Any, dict[str, Any]]:
     """The policy, and the model's attributes. A `.zip` does not name its algorithm, and playing needs none."""
     if not (path.is_file() and zipfile.is_zipfile(path)):
         raise InputError(f"Cannot load {path}: it is missing, cut short, or not a .zip that SB3 saved.")
     try:
-        with pickling.classes_untouched(), torch.random.fork_rng(devices=[]):
+        with copying.classes_untouched(), torch.random.fork_rng(devices=[]):
             attributes: Any
             attributes, weights, _ = load_from_zip_file(path, device="cpu")
             schedule = [lambda _: 0.0] if "policy.optimizer" in weights else []  # a policy builds its optimiser

@@ -1,5 +1,6 @@
 """Finds the `VecNormalize` statistics that an SB3 model was trained behind, if any."""
 
+import copy
 import os
 import pickle
 import re
@@ -18,6 +19,7 @@ from rj_training.sb3.internals import last_seen
 NormaliserLike = VecNormalize | PathLike | Literal[False] | None
 
 _REMEDY = "rj_training.sb3.as_bot(model, normaliser)"
+_TOLERANCE = 1e-3  # in steps of the margin
 
 
 def normaliser_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | None = None) -> VecNormalize | None:
@@ -27,16 +29,15 @@ def normaliser_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | 
     last, raw, own = last_seen(model)
     # A new environment wipes the last observation, but not the raw copy that off-policy and normalised models keep.
     unknown = last is None and raw is not None
-    # Every raw number is a multiple of the margin's step.
-    rescaled = last is not None and any(np.any(part * float(MARGIN_UNIT) % 1) for part in _parts(last))
-    if given is None and path and (rescaled or unknown):
-        given = next((file for file in _own_files(path) if file.is_file()), None)
+    rescaled = last is not None and not all(map(_is_raw, _parts(last)))
+    if given is None and path and rescaled:
+        given = _found_beside(path, last)
     normaliser: Any = own if given is None else _loaded(given)
     rescales = normaliser is not None and normaliser.norm_obs
     if rescales and not (unknown and all(part.count < 1 for part in _parts(normaliser.obs_rms))):
         return normaliser
-    beside = f", or keep it as {_own_files(path)[0]}" if path else ""
     if rescaled:
+        beside = f", or keep it as {_own_files(path)[0]}" if path else ""
         raise InputError(
             "This model was trained behind a normaliser, and its statistics are missing. "
             f"Pass its VecNormalize to {_REMEDY}{beside}."
@@ -44,9 +45,51 @@ def normaliser_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | 
     if unknown and (rescales or normaliser is None):
         raise InputError(
             "This model was given a new environment, so it cannot show whether it was trained behind a normaliser. If "
-            f"it was not, call rj_training.sb3.as_bot(model, normaliser=False). If it was, pass its statistics{beside}."
+            "it was not, call rj_training.sb3.as_bot(model, normaliser=False). If it was, pass its statistics."
         )
     return None
+
+
+def _found_beside(path: Path, last: Any) -> VecNormalize | None:
+    """The statistics near the model's file that made its `last` observations. Another run may have left its own."""
+    files = [file for file in _own_files(path) if file.is_file()]
+    for normaliser in map(_loaded, files):
+        # A callback saves a model between the update of the statistics and that of its last observations.
+        if normaliser.norm_obs and (_made(normaliser, last) or _made(_one_step_earlier(normaliser), last)):
+            return normaliser
+    if files:
+        raise InputError(
+            f"{files[0]} does not hold the statistics that {path.name} was saved with: they are another run's, or from "
+            f"another moment. Name the right ones, or these if you are sure of them, in {_REMEDY}."
+        )
+    return None
+
+
+def _made(normaliser: VecNormalize, normalised: Any) -> bool:
+    """Whether undoing it gives observations of this game, wherever it has not clipped them."""
+    try:
+        raw = normaliser.unnormalize_obs(normalised)
+    except (ValueError, KeyError, AssertionError):  # of another shape
+        return False
+    pairs = zip(_parts(raw), _parts(normalised), strict=True)
+    return all(_is_raw(part[np.abs(seen) < normaliser.clip_obs]) for part, seen in pairs)
+
+
+def _one_step_earlier(normaliser: VecNormalize) -> VecNormalize:
+    """Its last update is undone by the same observations with a negative count."""
+    earlier: Any = copy.deepcopy(normaliser)
+    statistics, raw = earlier.obs_rms, earlier.get_original_obs()
+    pairs = [(statistics[key], raw[key]) for key in statistics] if isinstance(statistics, dict) else [(statistics, raw)]
+    for moments, batch in pairs:
+        moments.update_from_moments(batch.mean(axis=0), batch.var(axis=0), -len(batch))
+        moments.var = np.abs(moments.var)
+    return earlier
+
+
+def _is_raw(numbers: np.ndarray) -> bool:
+    """Every number of an observation is a multiple of the margin's step."""
+    steps = numbers * float(MARGIN_UNIT)
+    return bool(np.all(np.abs(steps - steps.round()) < _TOLERANCE))
 
 
 def _own_files(path: Path) -> list[Path]:
@@ -55,8 +98,7 @@ def _own_files(path: Path) -> list[Path]:
         prefix, steps = checkpoint.groups()
         by_zoo = sorted(path.parent.glob(f"*/*vecnormalize_{steps}.pkl"))
         return [path.with_name(f"{prefix}_vecnormalize_{steps}.pkl"), *by_zoo[: len(by_zoo) == 1]]
-    beside, by_zoo_at_the_end = path.with_name("vecnormalize.pkl"), path.with_suffix("") / "vecnormalize.pkl"
-    return [by_zoo_at_the_end, beside] if by_zoo_at_the_end.is_file() else [beside]
+    return [path.with_name("vecnormalize.pkl"), path.with_suffix("") / "vecnormalize.pkl"]  # the second is RL Zoo's
 
 
 def _parts(whole: Any) -> list[Any]:

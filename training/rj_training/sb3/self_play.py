@@ -15,12 +15,13 @@ from rj_env.bots import Bot, Pool
 from rj_env.bots.pool import MAX_SIZE, Member
 from rj_env.units import Unit
 from rj_training.config.values import Count, Games, Names, Positive, Real, Section, Share, Whole
+from rj_training.networks import Agent, freeze
 from rj_training.networks.copying import deep_copy
 from rj_training.runs import Progress, State
 from rj_training.runs.games import margin_changes
 from rj_training.runs.learners import AnyNetworkSettings
-from rj_training.sb3.past_selves import varying
-from rj_training.sb3.policies import last_step, restore_last_step
+from rj_training.sb3.callback import varying
+from rj_training.sb3.internals import last_step, restore_last_step
 from rj_training.sb3.vec_env import RoughJusticeVecEnv
 
 
@@ -49,7 +50,7 @@ class SelfPlaySettings(AnyNetworkSettings):
 
     @classmethod
     def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
-        defaults = super().dependent_defaults(chosen) | {"pool": {"sample": not cls.is_plain(chosen)}}
+        defaults = super().dependent_defaults(chosen) | {"pool": {"sample": not cls.is_basic(chosen)}}
         return defaults | {"reward_scale": Unit.of_returns(chosen["reward"]).scale}
 
     @property
@@ -59,10 +60,10 @@ class SelfPlaySettings(AnyNetworkSettings):
     @property
     def has_values(self) -> bool:
         """Whether the bot keeps them. With a discount they are no expected result."""
-        return self.gamma == 1 and self.network != "mlp"
+        return self.gamma == 1
 
     @staticmethod
-    def is_plain(chosen: Mapping[str, str]) -> bool:
+    def is_basic(chosen: Mapping[str, str]) -> bool:
         """An mlp with Adam learns points too slowly to find endless rolling, so it needs no guard against that."""
         return (chosen["network"], chosen["optimiser"]) == ("mlp", "adam") and chosen["reward"] != "win"
 
@@ -70,22 +71,19 @@ class SelfPlaySettings(AnyNetworkSettings):
 class LearnersPool(Pool):
     """Its state holds a self as torch's weights. So none is exported, and each comes back exactly as it was."""
 
-    def __init__(
-        self, settings: SelfPlaySettings, network: nn.Module, frozen: Callable[[Any], Bot], scores_are_logits: bool
-    ) -> None:
-        """`frozen` makes a bot from the `network`, or from a copy of it."""
+    def __init__(self, settings: SelfPlaySettings, network: nn.Module, *, q: bool) -> None:
+        """The `network` gives logits or, with `q`, Q-values."""
         options = settings.pool
         super().__init__(
             settings.load_bots("pool.fixed"), size=options.size, newest=options.newest, focus=options.focus
         )
-        self._network, self._frozen = network, frozen
-        self._as_opponent = (lambda bot: varying(bot, scores_are_logits)) if options.sample else (lambda bot: bot)
+        self._settings, self._network, self._q = settings, network, q
         self._weights: weakref.WeakKeyDictionary[Bot, State] = weakref.WeakKeyDictionary()
 
     def add_learner(self, keep: bool = True) -> Bot:
         """Make the network as it is now the newest self, and return its bot."""
         bot = self._frozen(self._network)
-        self.add(self._noted(self._as_opponent(bot), self._network), keep=keep)
+        self.add(self._opponent(bot, self._network), keep=keep)
         return bot
 
     def member_state(self, member: Member) -> State:
@@ -98,9 +96,14 @@ class LearnersPool(Pool):
             return super().restored_member(saved)
         network = deep_copy(self._network)
         network.load_state_dict(saved["weights"])
-        return Member(self._noted(self._as_opponent(self._frozen(network)), network), saved["wins"])
+        return Member(self._opponent(self._frozen(network), network), saved["wins"])
 
-    def _noted(self, bot: Bot, network: nn.Module) -> Bot:
+    def _frozen(self, network: nn.Module) -> Bot:
+        return freeze(Agent(network, self._settings.unit, q=self._q, values=self._settings.has_values))
+
+    def _opponent(self, bot: Bot, network: nn.Module) -> Bot:
+        """The `bot` of that `network` as a self, whose weights are kept for as long as it plays."""
+        bot = varying(bot, scores_are_logits=not self._q) if self._settings.pool.sample else bot
         self._weights[bot] = copy.deepcopy(network.state_dict())
         return bot
 

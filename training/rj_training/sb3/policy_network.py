@@ -11,11 +11,11 @@ from torch import nn
 from rj_env.errors import InputError
 from rj_env.game import observation
 from rj_env.game.rules import ACTIONS
-from rj_training.networks import observed
+from rj_training.networks.agent import masks_of
 from rj_training.sb3 import internals
 
 
-class Scoring(nn.Module):
+class PolicyNetwork(nn.Module):
     """Shares the weights of `policy`, and holds nothing else of its model."""
 
     def __init__(self, policy: Any, normaliser: VecNormalize | None) -> None:
@@ -36,7 +36,7 @@ class Scoring(nn.Module):
         )
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        parts = [observations, *([observed.masks(observations).float()] if len(self.keys) > 1 else [])]
+        parts = [observations, *([masks_of(observations).float()] if len(self.keys) > 1 else [])]
         parts = [normalise(part) for normalise, part in zip(self.normalising, parts, strict=True)]
         seen, policy = parts[0] if self.keys == [""] else dict(zip(self.keys, parts, strict=True)), self.policy
         if hasattr(policy, "q_net"):

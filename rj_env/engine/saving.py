@@ -5,49 +5,50 @@ from typing import Any
 
 import numpy as np
 
-from rj_env.engine import stepping
+from rj_env.engine import starts, stepping
 from rj_env.engine.stepping import CALLERS_TURN, FINISHED, GAME, Record, Records
-from rj_env.errors import InputError, check_version, quoted
+from rj_env.errors import InputError, quoted
+from rj_env.game.arrays import Ints
 from rj_env.game.dice import Dice
-from rj_env.game.families import Family, codes_of
+from rj_env.game.families import Family
 from rj_env.game.rules import LEFT, MAX_MARGIN_OF_ANY_RULES, MOVER
 from rj_env.game.validity import first_invalid
+from rj_env.upgrade import batches
 
-State = dict[str, Any]
-
-VERSION = 2  # adds "rules", and positions with other rules. A state without either is written as version 1.
+BatchState = dict[str, Any]
 
 
-def saved(games: Records, family: Family) -> State:
+def saved(games: Records, families: list[Family], steps: Ints, setup: Record, family: Family) -> BatchState:
     """Every field is int64, which any library can store; a stream's top bit becomes the sign."""
-    state: State = {"version": 1, "games": {name: games[name].astype(np.int64) for name in GAME.names or ()}}
-    if not family.is_published:
-        state["rules"] = family.written
-    if "rules" in state or codes_of(games["position"]).any() or codes_of(games["final_position"]).any():
-        state["version"] = VERSION
-    return state
+    return {
+        "version": batches.VERSION,
+        "rules": str(family),
+        "series": int(setup["series"]),
+        "families": list(map(str, families)),
+        "games": {name: games[name].astype(np.int64) for name in GAME.names or ()},
+        "steps": steps.copy(),
+    }
 
 
-def restored(state: State, count: int, setup: Record, dice: Dice, family: Family) -> Records:
-    """The games in `state`. If it does not say which dice they are dealt with, it is `dice`."""
+def restored(
+    state: BatchState, count: int, setup: Record, dice: Dice, family: Family
+) -> tuple[Records, list[Family], Ints]:
+    """The games in `state`, the families of their rules, and the steps that count towards a time limit."""
     if not (isinstance(state, Mapping) and isinstance(state.get("games"), Mapping)):
         raise refusal("it holds no games")
-    check_version("state", state.get("version", 1), VERSION)
-    if state.get("rules") != family.written:
-        found, wanted = (
-            quoted(each) if each else "the published ones" for each in (state.get("rules"), family.written)
-        )
-        raise refusal(f"its rules are {found}, and this batch's are {wanted}")
-    games, fields = np.zeros(count, GAME), {"dice": np.full((count, 3), dice), **state["games"]}
+    state = batches.upgrade(state, count, dice)
+    for key, wanted in {"rules": str(family), "series": int(setup["series"])}.items():
+        if state.get(key) != wanted:
+            raise refusal(f"it has {key}={quoted(state.get(key))}, and this batch has {key}={quoted(wanted)}")
+    games, steps = np.zeros(count, GAME), np.zeros(count, np.int64)
     for name in GAME.names or ():
-        values, field = np.asarray(fields.get(name)), games[name]
-        if values.dtype.kind not in "iu" or values.shape != field.shape:
-            raise refusal(f"its {name!r} is not integers of shape {field.shape}, as {count:,} games need")
-        field[...] = values
-        if np.any(field.astype(values.dtype) != values):
-            raise refusal(f"its {name!r} is out of range")
-    _check(games, setup, family)
-    return games
+        _fill(games[name], name, state["games"].get(name))
+    _fill(steps, "steps", state.get("steps"))
+    if not isinstance(state.get("families"), list):
+        raise refusal("it holds no list of families")
+    families = [Family.read(each) for each in state["families"]]
+    _check(games, setup, families)
+    return games, families, steps
 
 
 def refusal(reason: str) -> InputError:
@@ -57,7 +58,16 @@ def refusal(reason: str) -> InputError:
     )
 
 
-def _check(games: Records, setup: Record, family: Family) -> None:
+def _fill(field: np.ndarray, name: str, stored: Any) -> None:
+    values = np.asarray(stored)
+    if values.dtype.kind not in "iu" or values.shape != field.shape:
+        raise refusal(f"its {name!r} is not integers of shape {field.shape}, as {len(field):,} games need")
+    field[...] = values
+    if np.any(field.astype(values.dtype) != values):
+        raise refusal(f"its {name!r} is out of range")
+
+
+def _check(games: Records, setup: Record, families: list[Family]) -> None:
     positions, finals, live = games["position"].copy(), games["final_position"], games["phase"] == CALLERS_TURN
     own, others, spread = games["dice"].astype(np.int64).T
     fewest = np.minimum(own, others)
@@ -69,11 +79,14 @@ def _check(games: Records, setup: Record, family: Family) -> None:
         "final_seat": np.isin(games["final_seat"], (0, 1)),
         "rolls": games["rolls"] >= 0,
         "paid": ~live | (np.abs(games["paid"].astype(np.int64)) <= MAX_MARGIN_OF_ANY_RULES),
-        "dice": (fewest >= 1)
-        & (spread >= 0)
-        & (np.maximum(own, others) + spread <= family.max_dice)
-        & ((fewest + spread > 1) | (setup["seat"] != stepping.SECOND_SEAT)),
+        "dice": (fewest >= 1) & (spread >= 0) & ((fewest + spread > 1) | (setup["seat"] != stepping.SECOND_SEAT)),
+        "family": (games["family"] >= 0) & (games["family"] < len(families)),
+        "game": (games["game"] >= 0) & (games["game"] < setup["series"]),
     }
     for name, valid in holds.items():
         if not np.all(valid):
             raise refusal(f"its {name!r} is not one that this batch can have")
+    try:
+        starts.check_room(games, families, setup["series"])
+    except InputError:
+        raise refusal("its 'dice' are too many for its rules") from None

@@ -1,6 +1,7 @@
-"""Seats a bot or a pool opposite the learner, in every game of a batch."""
+"""A bot or a pool as the learner's opponent, in every game of a batch."""
 
 import warnings
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -11,23 +12,32 @@ from rj_env.bots import Bot, BotLike, Pool, load_bot
 from rj_env.bots.plain import GreedyBot, RandomBot
 from rj_env.bots.pool import Member
 from rj_env.engine import stepping
-from rj_env.engine.batch import Batch, Results
-from rj_env.engine.saving import State, refusal
+from rj_env.engine.batch import Batch
+from rj_env.engine.saving import BatchState, refusal
 from rj_env.errors import whole_number
 from rj_env.game.arrays import Ints
 from rj_env.game.families import codes_of
 from rj_env.game.rules import PositionArray
 
 _COMPILED: dict[type[Bot], int] = {RandomBot: stepping.RANDOM, GreedyBot: stepping.GREEDY}
+_moves: Counter[str] = Counter()
 
 
-class Seating:
-    """Gives each opponent a number. A game keeps its number to the end, so opponents change between games only."""
+def opponents_moves() -> Counter[str]:
+    """By name, how many moves each bot has played as an opponent in this process, alone or as part of another.
+
+    `random` and `greedy` may be missing, since they can play in compiled code.
+    """
+    return _moves.copy()
+
+
+class Opponents:
+    """Gives each opponent a number. A series keeps its number to the end, so opponents change between episodes only."""
 
     def __init__(self, opponent: BotLike | Pool) -> None:
-        self.members: dict[int, Member] = {}  # those in the lineup, and those that still finish a game
+        self.members: dict[int, Member] = {}  # those that are drawn from, and those that still finish a series
         self.next_number = 0
-        self._lineup: list[int] = []
+        self._drawn_from: list[int] = []
         self._warned_of: set[str] = set()
         self.set(opponent)
 
@@ -57,13 +67,13 @@ class Seating:
     def in_compiled_code(self) -> bool:
         return not (self.changed or self.members)
 
-    def lineup(self) -> tuple[list[int], list[float]] | None:
+    def chances(self) -> tuple[list[int], list[float]] | None:
         if not self.changed:
             return None
         chances = self.pool.chances()
         self.changed = self._adaptive  # its owner may add to a pool at any time
-        self._lineup = [self._number(member) for member in chances]
-        return self._lineup, list(chances.values())
+        self._drawn_from = [self._number(member) for member in chances]
+        return self._drawn_from, list(chances.values())
 
     def answer(self, numbers: NDArray[np.int32], positions: PositionArray, draws: NDArray[np.float64]) -> Ints:
         actions = np.empty(len(numbers), np.int64)
@@ -74,9 +84,10 @@ class Seating:
                 self._warned_of.add(bot.name)
                 warnings.warn(f"{bot.name} knows only the published rules, and may play others badly.", stacklevel=1)
             actions[games] = bot.act(its, draws[games])
+            _moves.update({each.origin.name or each.name: len(games) for each in bot.with_members()})
         return actions
 
-    def record(self, games: stepping.Records, results: Results) -> None:
+    def record(self, games: stepping.Records, results: stepping.Results) -> None:
         if not self.members:
             return
         if self._adaptive:
@@ -84,11 +95,11 @@ class Seating:
             numbers, margins = games["final_opponent"][ended], results[stepping.MARGIN, ended]
             for number in self.members.keys() & set(numbers.tolist()):
                 self.members[number].record(margins[numbers == number])
-        for number in self.members.keys() - set(self._lineup):
+        for number in self.members.keys() - set(self._drawn_from):
             if number not in games["opponent"]:
                 del self.members[number]
 
-    def state(self) -> State:
+    def state(self) -> BatchState:
         """The pool's state, and then the members that have left it but still finish a game, each with its number."""
         state, pooled = self.pool.state(), self.pool.members
         numbers = {member: number for number, member in self.members.items()}
@@ -97,7 +108,7 @@ class Seating:
         members = [each | {"number": numbers.get(member)} for each, member in zip(saved, pooled + leaving, strict=True)]
         return state | {"members": members, "next_number": self.next_number}
 
-    def restore(self, state: State, playing: Collection[int]) -> None:
+    def restore(self, state: BatchState, playing: Collection[int]) -> None:
         try:
             pooled = [each for each in state["members"] if each["role"] != "leaving"]
             leaving = [each for each in state["members"] if each["role"] == "leaving"]
@@ -128,21 +139,21 @@ class Seating:
 
 
 class WithOpponent:
-    """The methods of every environment whose `_batch` plays against a `_seating`."""
+    """The methods of every environment whose `_batch` plays against `_opponents`."""
 
     _batch: Batch
-    _seating: Seating
+    _opponents: Opponents
 
     def get_opponent(self) -> Bot | Pool:
-        """Whom new games are played against: the pool that was given, or else the bot."""
-        return self._seating.get()
+        """Whom new episodes are played against: the pool that was given, or else the bot."""
+        return self._opponents.get()
 
     def set_opponent(self, opponent: BotLike | Pool) -> None:
-        """Play against `opponent` in every game that starts from now on."""
-        self._seating.set(opponent)
+        """Play against `opponent` in every episode that starts from now on."""
+        self._opponents.set(opponent)
 
     @property
     def opponent_index(self) -> Any:
         """Which of the pool's `members` each game is against, [n]; −1 if that one has left it. 0 for a lone bot."""
         self._batch.check_ready()
-        return self._seating.indices(self._batch.games)
+        return self._opponents.indices(self._batch.games)

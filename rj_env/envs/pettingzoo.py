@@ -8,14 +8,14 @@ import pettingzoo
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Dict, Discrete, Space
 
-from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch, refuse_series
 from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED, last_mask
-from rj_env.envs import rendering, spaces
+from rj_env.envs import conventions, rendering
 from rj_env.envs.options import read_options
 from rj_env.errors import InputError, checked_seed, quoted
 from rj_env.game import Position, observation
 from rj_env.game.dice import DiceLike
-from rj_env.game.families import RulesLike
+from rj_env.game.families import Family, RulesLike
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE
 
 __all__ = ["RoughJusticeAECEnv", "env"]
@@ -41,7 +41,8 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
     Observation: `{"observation", "action_mask"}`, from the agent's side, as in `RoughJusticeEnv`. The mask is empty
     for an agent that waits for its turn, and never for the selected one.
 
-    Actions, options and the options of `reset` are those of `RoughJusticeEnv`. A handicap gives White's dice first.
+    Actions, options and the options of `reset` are those of `RoughJusticeEnv`, but a `series` is refused. A handicap
+    gives White's dice first.
 
     Reward: what one agent gets, the other loses, after a forfeit too. Both end together, and then each one's info
     has its own "margin", and "illegal_action", which is true for the agent that forfeited.
@@ -51,8 +52,7 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
 
     metadata = {  # noqa: RUF012
         "name": "rough_justice_v0",
-        "render_modes": spaces.RENDER_MODES,
-        "render_fps": spaces.RENDER_FPS,
+        **conventions.METADATA,
         "is_parallelizable": False,
     }
 
@@ -65,14 +65,16 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
         render_mode: str | None = None,
         rules: RulesLike = None,
         show_rules: bool = False,
+        series: int = 1,
     ) -> None:
         super().__init__()
-        self.render_mode = spaces.checked_render_mode(render_mode)
+        refuse_series(series, "PettingZoo's environment")
+        self.render_mode = conventions.checked_render_mode(render_mode)
         self.possible_agents = list(AGENTS)
         self.action_spaces = {agent: _Actions(ACTIONS) for agent in AGENTS}
         self.observation_spaces = {
             agent: Dict(
-                observation=spaces.observation_space(observation.size(show_rules)),
+                observation=conventions.observation_space(observation.size(show_rules)),
                 action_mask=Box(0, 1, (ACTIONS,), np.int8),
             )
             for agent in AGENTS
@@ -98,9 +100,10 @@ class RoughJusticeAECEnv(pettingzoo.AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        position, dice = read_options(options, "position", "dice")
+        position, dice, rules = read_options(options, *conventions.RESET_OPTIONS)
         seed = None if seed is None else checked_seed(seed)
-        self._observed, self._mask, _ = self._batch.reset(seed, position, dice=dice)
+        family = None if rules is None else Family.read(rules)
+        self._observed, self._mask, _ = self._batch.reset(seed, position, dice, family)
         self.agents = list(AGENTS)
         self.agent_selection = self._mover = AGENTS[self._batch.games["seat"][0]]
         self.rewards = dict.fromkeys(AGENTS, 0.0)

@@ -5,8 +5,7 @@ import sys
 from typing import Any
 
 from rj_env.game import Position
-from rj_env.game.board import other_rules, status
-from rj_env.game.notation import LETTERS, NAMES
+from rj_env.game.notation import LETTERS, NAMES, other_rules, status
 from rj_env.game.rules import FACES
 
 _PLAIN = ("[{}]", "<{}>")  # a white die and a black one
@@ -50,7 +49,7 @@ def board_text(position: Position, colour: bool = False) -> str:
     lines.append(across(*[" ".join(f"-{pips}-" for pips in range(1, FACES + 1))] * 2))
     lines += [across(*(f"{name}'s squares" for name in NAMES)), ""]
     bonus = position.rules.bonus
-    for name, die, loose, score in zip(NAMES, dice, position.loose, position.scores, strict=True):
+    for name, die, loose, points in zip(NAMES, dice, position.loose, position.scores, strict=True):
         shown = " ".join(die.format(pips) for pips in loose) or f"none, so {bonus} of these points are the bonus"
-        lines.append(f"{name} {score:3}  loose: {shown}")
+        lines.append(f"{name} {points:3}  loose: {shown}")
     return "\n".join([*lines, *filter(None, [other_rules(position)]), status(position)])

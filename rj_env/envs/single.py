@@ -8,15 +8,15 @@ from gymnasium.error import ResetNeeded
 from rj_env.bots import BotLike, Pool
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
 from rj_env.engine.stepping import FORFEITED, OVER, TRUNCATED
-from rj_env.envs import rendering, spaces
-from rj_env.envs.opponents import Seating, WithOpponent
+from rj_env.envs import conventions, rendering
+from rj_env.envs.conventions import RESET_OPTIONS, Seeded
+from rj_env.envs.opponents import Opponents, WithOpponent
 from rj_env.envs.options import read_options
-from rj_env.envs.seeding import Seeded
 from rj_env.errors import checked_seed
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
 from rj_env.game.dice import DiceLike
-from rj_env.game.families import RulesLike
+from rj_env.game.families import Family, RulesLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import DEFAULT_DICE
 
@@ -45,11 +45,16 @@ class RoughJusticeEnv(Seeded, WithOpponent, gymnasium.Env[Floats, SupportsIndex]
 
     `rules` is a `Rules`, its text, a list of them or a family's name. Each game draws one.
 
-    Options of `reset`, for that game: "position" starts there, by its own rules and with the learner to move, and
-    "dice" deals with those.
+    With a `series` above 1, an episode is that many games under one draw of the rules and against one member of a
+    pool. Each pays as it would alone, and the step that ends one gives the learner's first turn of the next.
+    `info["game"]` numbers them from 0, and the last "margin" is their sum. A truncation ends the series, and a forfeit
+    gives up every game that is left.
+
+    Options of `reset`, for that episode: "position" starts there, by its own rules and with the learner to move, and
+    "dice" and "rules" stand in for the environment's.
     """
 
-    metadata = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS}  # noqa: RUF012
+    metadata = conventions.METADATA.copy()
 
     def __init__(
         self,
@@ -62,13 +67,14 @@ class RoughJusticeEnv(Seeded, WithOpponent, gymnasium.Env[Floats, SupportsIndex]
         render_mode: str | None = None,
         rules: RulesLike = None,
         show_rules: bool = False,
+        series: int = 1,
     ) -> None:
-        self.action_space = spaces.action_space()
-        self.render_mode = spaces.checked_render_mode(render_mode)
-        self._seating = Seating(opponent)
+        self.action_space = conventions.action_space()
+        self.render_mode = conventions.checked_render_mode(render_mode)
+        self._opponents = Opponents(opponent)
         self._batch = Batch(
             1,
-            self._seating,
+            self._opponents,
             same_step=False,
             dice=dice,
             reward=reward,
@@ -77,18 +83,19 @@ class RoughJusticeEnv(Seeded, WithOpponent, gymnasium.Env[Floats, SupportsIndex]
             max_rolls=max_rolls,
             rules=rules,
             show_rules=show_rules,
+            series=series,
         )
-        self.observation_space = spaces.observation_space(self._batch.observation_size)
+        self.observation_space = conventions.observation_space(self._batch.observation_size)
         self._playing = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
-        position, dice = read_options(options, "position", "dice")
+        position, dice, rules = read_options(options, *RESET_OPTIONS)
         seed = None if seed is None else checked_seed(seed)
-        observed, mask, _ = self._reset_batch(seed, position, None, dice)
+        observed, mask, _ = self._reset_batch(seed, position, dice, None if rules is None else Family.read(rules))
         self._playing = True
         if self.render_mode == "human":
             self.render()
-        return observed, {"action_mask": mask}
+        return observed, {"action_mask": mask} | ({"game": 0} if self._batch.series > 1 else {})
 
     def step(self, action: SupportsIndex) -> tuple[Floats, float, bool, bool, Info]:
         if not self._playing:
@@ -96,6 +103,8 @@ class RoughJusticeEnv(Seeded, WithOpponent, gymnasium.Env[Floats, SupportsIndex]
         observed, mask, reward, ending, margin = self._batch.step_one(action)
 
         info: Info = {"action_mask": mask}
+        if self._batch.series > 1:
+            info["game"] = int(self._batch.games["game"][0])
         if ending:
             self._playing = False
             info["margin"], info["illegal_action"] = margin, ending == FORFEITED

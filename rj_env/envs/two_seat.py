@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from rj_env.engine import stepping
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
-from rj_env.engine.saving import State
-from rj_env.engine.starts import Deals, Starts
+from rj_env.engine.saving import BatchState
+from rj_env.engine.starts import DiceOption, PositionOption, RulesOption
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import DiceLike
 from rj_env.game.families import RulesLike
@@ -28,6 +28,9 @@ class TwoSeatBatch:
     """A step is one move in each game, and a game that ends restarts at once.
 
     Options are the environment's. A handicap gives White's dice first.
+
+    In a `series`, a player keeps its colour, and only the last game terminates. A game has begun where `game` changed
+    or an episode ended. Either side may start it, so read `movers` there.
     """
 
     def __init__(
@@ -40,6 +43,7 @@ class TwoSeatBatch:
         threads: int = 1,
         rules: RulesLike = None,
         show_rules: bool = False,
+        series: int = 1,
     ) -> None:
         self._batch = Batch(
             games,
@@ -53,14 +57,17 @@ class TwoSeatBatch:
             threads=threads,
             rules=rules,
             show_rules=show_rules,
+            series=series,
         )
 
     def __len__(self) -> int:
         return self._batch.count
 
-    def reset(self, seed: Any = None, position: Starts = None, dice: Deals = None) -> tuple[Floats, Flags]:
+    def reset(
+        self, seed: Any = None, position: PositionOption = None, dice: DiceOption = None, rules: RulesOption = None
+    ) -> tuple[Floats, Flags]:
         """Start every game, with the vector environment's options. Returns the observations and the masks."""
-        observations, masks, _ = self._batch.reset(seed, position, dice=dice)
+        observations, masks, _ = self._batch.reset(seed, position, dice, rules)
         self._batch.games["final_position"] = self._batch.games["position"]
         return observations.reshape(len(self), -1), masks.view(np.bool_).reshape(len(self), -1)
 
@@ -79,11 +86,11 @@ class TwoSeatBatch:
             endings == stepping.TRUNCATED,
         )
 
-    def state(self) -> State:
+    def state(self) -> BatchState:
         """The games in mid-play, as dicts of new arrays and numbers."""
         return self._batch.state()
 
-    def restore(self, state: State) -> tuple[Floats, Flags]:
+    def restore(self, state: BatchState) -> tuple[Floats, Flags]:
         """Go on from the `state` of a batch with the same arguments. Returns the observations and the masks."""
         observations, masks, _ = self._batch.restore(state)
         return observations.reshape(len(self), -1), masks.view(np.bool_).reshape(len(self), -1)
@@ -94,12 +101,18 @@ class TwoSeatBatch:
         return self.positions[:, MOVER].astype(np.int64)
 
     @property
+    def game(self) -> Ints:
+        """The number of each current game in its series, from 0."""
+        self._batch.check_ready()
+        return self._batch.games["game"].astype(np.int64)
+
+    @property
     def positions(self) -> PositionArray:
         """The current positions, [n, 32], as bots and `rj_env.game.arrays` take them."""
         return self._batch.positions()
 
     @property
     def final_positions(self) -> PositionArray:
-        """Where each game stopped, [n, 32]. Read the rows that the last step terminated or truncated."""
+        """Where each game stopped, [n, 32]. Read the rows in which the last step ended a game."""
         self._batch.check_ready()
         return self._batch.games["final_position"].copy()

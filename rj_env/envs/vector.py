@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from rj_env.bots import BotLike, Pool
 from rj_env.engine import stepping
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, Batch
-from rj_env.engine.saving import State
-from rj_env.envs import rendering, spaces
-from rj_env.envs.opponents import Seating, WithOpponent
+from rj_env.engine.saving import BatchState
+from rj_env.envs import conventions, rendering
+from rj_env.envs.conventions import RESET_OPTIONS, Seeded
+from rj_env.envs.opponents import Opponents, WithOpponent
 from rj_env.envs.options import read_options
-from rj_env.envs.seeding import Seeded
 from rj_env.errors import InputError, one_of
 from rj_env.game import Position
 from rj_env.game.arrays import Flags
@@ -32,7 +32,7 @@ _AUTORESET = {mode.value.lower(): mode for mode in AutoresetMode}
 class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
     """`num_envs` games of `RoughJusticeEnv`, stepped in one compiled call. Game i plays as that does with `seed + i`.
 
-    With `autoreset_mode="NextStep"`, the step after a game's end ignores its action and starts the next. With
+    With `autoreset_mode="NextStep"`, the step after an episode's end ignores its action and starts the next. With
     "SameStep", the next starts at once, and `info["final_obs"]` and `info["final_info"]` tell of the one that ended.
     With "Disabled", the caller restarts it through `reset`'s "reset_mask".
 
@@ -54,14 +54,15 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
         max_episode_steps: int | None = None,
         rules: RulesLike = None,
         show_rules: bool = False,
+        series: int = 1,
     ) -> None:
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
         self.autoreset_mode = mode = _AUTORESET[one_of("autoreset_mode", name, _AUTORESET)]
         self._same_step = mode is AutoresetMode.SAME_STEP
-        self._seating = Seating(opponent)
+        self._opponents = Opponents(opponent)
         self._batch = Batch(
             num_envs,
-            self._seating,
+            self._opponents,
             same_step=self._same_step,
             dice=dice,
             reward=reward,
@@ -72,23 +73,24 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
             max_episode_steps=max_episode_steps,
             rules=rules,
             show_rules=show_rules,
+            series=series,
         )
         self.num_envs = self._batch.count
-        self.metadata = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS, "autoreset_mode": mode}
-        self.render_mode = spaces.checked_render_mode(render_mode)
-        self.single_observation_space = spaces.observation_space(self._batch.observation_size)
-        self.single_action_space = spaces.action_space()
+        self.metadata = conventions.METADATA | {"autoreset_mode": mode}
+        self.render_mode = conventions.checked_render_mode(render_mode)
+        self.single_observation_space = conventions.observation_space(self._batch.observation_size)
+        self.single_action_space = conventions.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """`options` may hold a "position" for the first games, "dice" for all until the next reset, and a "reset_mask"
-        to restart only some. A position or dice is one for all games, or a list with one for each.
+        """`options` may hold a "position" for the first games, "dice" and "rules" for all until the next reset, and a
+        "reset_mask" to restart only some. The first three are one for all games, or a list with one for each.
         """
-        position, dice, only = read_options(options, "position", "dice", "reset_mask")
+        *starts, only = read_options(options, *RESET_OPTIONS, "reset_mask")
         if only is not None and (getattr(only, "dtype", None) != np.bool_ or only.shape != (self.num_envs,)):
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
-        observations, masks, _ = self._reset_batch(seed, position, only, dice)
+        observations, masks, _ = self._reset_batch(seed, *starts, only)
         return observations.reshape(self.num_envs, -1), self._info(masks)
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
@@ -107,11 +109,11 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
             truncated |= self._batch.time_limit.reached
         return observations.reshape(self.num_envs, -1), rewards.astype(np.float32), terminated, truncated, info
 
-    def state(self) -> State:
+    def state(self) -> BatchState:
         """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""
         return self._batch.state()
 
-    def restore(self, state: State) -> tuple[Floats, Info]:
+    def restore(self, state: BatchState) -> tuple[Floats, Info]:
         """Go on from the `state` of an environment with the same arguments. Returns what `reset` does."""
         observations, masks, _ = self._batch.restore(state)
         return observations.reshape(self.num_envs, -1), self._info(masks)
@@ -132,7 +134,10 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
     def _info(self, masks: NDArray[np.int8]) -> Info:
         if self.render_mode == "human":
             self.render()
-        return {"action_mask": masks.reshape(self.num_envs, -1), "_action_mask": np.ones(self.num_envs, bool)}
+        info: Info = {"action_mask": masks.reshape(self.num_envs, -1), "_action_mask": np.ones(self.num_envs, bool)}
+        if self._batch.series > 1:
+            info |= {"game": self._batch.games["game"].astype(np.int64), "_game": np.ones(self.num_envs, bool)}
+        return info
 
     def _final_info(self, ended: Flags, results: Info) -> Info:
         """What Gymnasium's own vector environments report in same-step mode."""
@@ -143,4 +148,6 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
         masks = np.zeros((self.num_envs, last_masks.shape[1]), np.int8)
         masks[indices] = last_masks
         results = results | {"action_mask": masks, "_action_mask": ended.copy()}
+        if self._batch.series > 1:
+            results |= {"game": self._batch.games["final_game"].astype(np.int64) * ended, "_game": ended.copy()}
         return {"final_obs": final, "_final_obs": ended.copy(), "final_info": results, "_final_info": ended}

@@ -1,6 +1,6 @@
 """Whatever `rules=` takes: the sets of rules of which each game draws one.
 
-The named families are frozen, like rungs: what they draw from a seed never changes.
+The named families are frozen, like levels: what they draw from a seed never changes.
 """
 
 import re
@@ -32,6 +32,7 @@ _HELD_OUT_V1 = """
     bonus25-height2-points200028  bonus11-height3-points247501
     bonus29-height4-points591101  bonus29-height2-points566402
 """
+_PUBLISHED_NAME = "published"
 _NAMED = {"family-v1": (), "held-out-v1": tuple(map(Rules.parse, _HELD_OUT_V1.split()))}
 _HELD_OUT_CODES = np.array([each.code for each in _NAMED["held-out-v1"]], np.uint32)
 GREATEST_BONUS, GREATEST_SUM = 30, 24  # of family-v1: its bonus, and the sum of its points
@@ -48,7 +49,7 @@ class Family:
 
     @classmethod
     def read(cls, rules: object, dice: DiceLike | Dice | None = None) -> "Family":
-        """From None, a `Rules`, its text, a family's name, or a list of those, also as text with commas.
+        """From None, a `Rules`, its text, "published", a family's name, or a list of those, also as text with commas.
 
         If `dice` are given, every set must have room for them.
         """
@@ -75,6 +76,8 @@ class Family:
         if isinstance(item, Mapping) and item.keys() <= vars(PUBLISHED).keys():  # as Gymnasium's specs store a `Rules`
             return cls((Rules(**item),))
         word = item.strip().lower() if isinstance(item, str) else ""
+        if word == _PUBLISHED_NAME:
+            return cls()
         for name, sets in _NAMED.items():
             if word in (name, name.removesuffix("-v1")):
                 return cls(sets, name)
@@ -82,8 +85,11 @@ class Family:
             return cls((Rules.parse(word),))
         raise InputError(
             f"Unknown rules {quoted(item)}. Give a set such as {EXAMPLE}, a list of sets, or a family's name. "
-            + suggestion(word, _NAMED)
+            + suggestion(word, [_PUBLISHED_NAME, *_NAMED])
         )
+
+    def __str__(self) -> str:
+        return self.written or _PUBLISHED_NAME
 
     @property
     def is_published(self) -> bool:

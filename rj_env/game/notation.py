@@ -1,9 +1,10 @@
-"""Positions as text, such as `wb,-,-,w,-,wbwb/-,b,-,-,-,bb 11223556/133446 w`, and moves in words.
+"""Positions as text, such as `wb,-,-,w,-,wbwb/-,b,-,-,-,bb 11223556/133446 w`, and in words.
 
 Other rules than the published ones stand in a fourth field.
 """
 
 import re
+from typing import Protocol
 
 import numpy as np
 
@@ -110,3 +111,36 @@ def in_words(mover: int, action: int) -> str:
     if kind in (PLACE, ROLL):
         return f"{'place' if kind == PLACE else 'roll'} {what}"
     return f"stack {what} on {NAMES[mover ^ (kind - 1)]}'s square"
+
+
+class Drawable(Protocol):
+    """The part of a `Position` that text and pictures show."""
+
+    @property
+    def columns(self) -> tuple[tuple[str, ...], ...]: ...
+    @property
+    def loose(self) -> tuple[tuple[int, ...], ...]: ...
+    @property
+    def scores(self) -> tuple[int, int]: ...
+    @property
+    def mover(self) -> int: ...
+    @property
+    def is_over(self) -> bool: ...
+    @property
+    def rules(self) -> Rules: ...
+
+
+def other_rules(position: Drawable) -> str | None:
+    """The rules in words, unless they are the published ones."""
+    rules = position.rules
+    points = ", ".join(map(str, rules.points))
+    words = f"Other rules: bonus {rules.bonus}, columns up to {rules.height} high, faces score {points}"
+    return None if rules == PUBLISHED else words
+
+
+def status(position: Drawable) -> str:
+    """Who is to move, or how the game ended."""
+    if not position.is_over:
+        return f"{NAMES[position.mover]} to move"
+    white, black = position.scores
+    return "A draw" if white == black else f"{NAMES[black > white]} wins by {abs(white - black)}"

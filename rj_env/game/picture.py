@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from rj_env.game.board import Board, other_rules, status
-from rj_env.game.notation import LETTERS, NAMES
+from rj_env.game.notation import LETTERS, NAMES, Drawable, other_rules, status
 
 WIDTH, HEIGHT = 704, 448  # multiples of 16, as video encoders like
 _FINE = 2  # drawn this much larger, then reduced, for smooth edges
@@ -39,7 +38,7 @@ class _Canvas:
             self._draw.ellipse([_FINE * at for at in (left, top, left + size * 0.19, top + size * 0.19)], _PIP[colour])
 
 
-def picture(position: Board) -> NDArray[np.uint8]:
+def picture(position: Drawable) -> NDArray[np.uint8]:
     """RGB pixels, [448, 704, 3]."""
     canvas, rules, caption = _Canvas(), position.rules, other_rules(position)
     canvas.text(WIDTH / 2, 14 if caption else 22, status(position), 20)
@@ -64,7 +63,7 @@ def picture(position: Board) -> NDArray[np.uint8]:
     return np.array(canvas.image.reduce(_FINE))
 
 
-def png(position: Board) -> bytes:
+def png(position: Drawable) -> bytes:
     """The picture as a PNG file."""
     file = io.BytesIO()
     Image.fromarray(picture(position)).save(file, "png")

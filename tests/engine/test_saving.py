@@ -80,7 +80,10 @@ def test_a_state_without_a_version_or_dice_deals_the_batchs_own():
     first, second = (gym.make_vec(ID, 8, dice=3) for _ in range(2))
     first.reset(seed=0)
     state = first.state()
-    del state["version"], state["games"]["dice"]
+    for key in ("version", "rules", "series", "families", "steps"):
+        del state[key]
+    for key in ("dice", "family", "earlier", "game", "final_game"):
+        del state["games"][key]
     second.restore(state)
     np.testing.assert_equal(go_on(first, 20), go_on(second, 20))
 
@@ -99,6 +102,8 @@ def test_a_state_without_a_version_or_dice_deals_the_batchs_own():
         ("paid", 1000),
         ("dice", 0),
         ("dice", 13),
+        ("family", 1),
+        ("game", 1),
         ("opponent", 0),
         ("opponent", -3),
     ],
@@ -121,7 +126,7 @@ def test_the_state_of_another_kind_of_batch_is_refused():
     for target, state, message in [
         (TwoSeatBatch(5), batch.state(), "as 5 games need"),
         (TwoSeatBatch(4), None, "no games"),
-        (TwoSeatBatch(4), batch.state() | {"version": 3}, "newer"),
+        (TwoSeatBatch(4), batch.state() | {"version": 4}, "newer"),
         (TwoSeatBatch(4), pooled.state(), "opponents"),
         (gym.make_vec(ID, 4), batch.state(), "no opponents"),
         (gym.make_vec(ID, 4), pooled.state(), "was a Pool"),

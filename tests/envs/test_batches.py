@@ -153,7 +153,7 @@ def test_a_pool_is_asked_in_batches_and_changes_opponents_between_games_only():
         assert len(calls) <= 1 and sum(calls) <= restarted.sum()
         restarted, ended = restarted | ended, terminated | truncated
     assert restarted.all() and calls[0] > 100
-    assert len(envs._seating.members) == 1  # the old opponent was let go
+    assert len(envs._opponents.members) == 1  # the old opponent was let go
 
 
 def test_a_pool_can_favour_the_opponents_that_the_learner_loses_to():

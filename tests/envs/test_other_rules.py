@@ -134,21 +134,19 @@ def test_sb3s_last_observation_shows_the_rules_of_the_game_that_ended():
     assert np.array_equal([info["terminal_observation"] for info in infos], before)
 
 
-def test_a_state_has_the_new_version_only_if_it_holds_rules():
+def test_a_state_holds_the_rules():
     mixed, twin, plain = TwoSeatBatch(8, **SHOWN), TwoSeatBatch(8, **SHOWN), TwoSeatBatch(8, 4, show_rules=True)
     masks, random = mixed.reset(seed=0)[1], np.random.default_rng(0)
     plain.reset(seed=0)
-    assert (mixed.state()["version"], plain.state()["version"]) == (2, 1) and "rules" not in plain.state()
     twin.restore(mixed.state())
     for _ in range(30):
         actions = any_legal(masks, random)
         np.testing.assert_equal(step := mixed.step(actions), twin.step(actions))
         masks = step.masks
     for target, source in [(plain, mixed), (mixed, plain)]:
-        with pytest.raises(InputError, match="its rules are"):
+        with pytest.raises(InputError, match="it has rules="):
             target.restore(source.state())
     plain.reset(position=Position.opening(4, rules="height2"))
-    assert plain.state()["version"] == 2
     plain.restore(plain.state())
     damaged = mixed.state()
     damaged["games"]["dice"][0, 0] = 13

@@ -28,9 +28,10 @@ def episode(env, seed=None, policy=None, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"opponent": "greedy", "reward": "dense", "dice": 1}, {"opponent": "expert"}])
-def test_both_checkers_pass_without_warnings(options):
+def test_both_checkers_pass_and_are_told_only_that_they_ignore_the_mask(options):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "An illegal action forfeited")
         check_env(gym.make(ID, **options).unwrapped)
         check_sb3_env(gym.make(ID, **options))
 

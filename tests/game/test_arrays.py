@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rj_env import InputError, Position
-from rj_env.engine.buffers import BufferPool
+from rj_env.engine.large_batches import BufferPool
 from rj_env.game import arrays, observation
 from rj_env.game.numbering import Numbering
 from tests.positions import EXAMPLE, played

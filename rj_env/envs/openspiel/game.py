@@ -6,8 +6,8 @@ import numpy as np
 import pyspiel
 from open_spiel.python.observation import IIGObserverForPublicInfoGame
 
-from rj_env.engine.batch import DEFAULT_MAX_ROLLS
-from rj_env.envs.openspiel import drawing
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, refuse_series
+from rj_env.envs.openspiel import rule_chances
 from rj_env.errors import InputError, one_of, quoted, whole_number
 from rj_env.game import Position, notation, observation, rules
 from rj_env.game.dice import Dice
@@ -25,6 +25,7 @@ _VARIANTS = {
     "information": "history",
     "rules": "",
     "show_rules": False,
+    "series": 1,
 }  # a game's name shows these only if they are used
 PARAMETERS = _DEFAULTS | _VARIANTS
 _MAX_ROLLS = 10**6  # OpenSpiel keeps a game's length in 32 bits
@@ -65,6 +66,7 @@ class RoughJusticeGame(pyspiel.Game):
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         params = PARAMETERS | (params or {})
+        refuse_series(params["series"], "OpenSpiel's game")
         dice, reward = _dice(params), one_of("reward", params["reward"], OBJECTIVES)
         information = one_of("information", params["information"], ("history", "position"))
         max_rolls = whole_number("max_rolls", params["max_rolls"], 1, _MAX_ROLLS)
@@ -80,7 +82,7 @@ class RoughJusticeGame(pyspiel.Game):
             max_utility=widest,
             utility_sum=0,
             # It also bounds the chance nodes.
-            max_game_length=most_on_board * max_rolls + 3 + bool(dice.spread) + draws_rules * len(drawing.PARTS),
+            max_game_length=most_on_board * max_rolls + 3 + bool(dice.spread) + draws_rules * len(rule_chances.PARTS),
         )
         params |= {"dice": dice.own, "black_dice": dice.others * dice.is_handicap}
         params |= {"most_dice": dice.most * bool(dice.spread), "information": information}
@@ -147,7 +149,7 @@ class RoughJusticeState(pyspiel.State):
         self._rolls = 0  # in a row
         self._player, self._legal = _CHANCE, 0
         self._to_draw = ""  # the rules, until one of their sets is drawn
-        self._parts: drawing.Parts = ()
+        self._parts: rule_chances.Parts = ()
         if position is not None:
             position = game._checked(as_position(position))
             self._array, self._throws_left, self._start = position.array, 0, str(position)
@@ -172,7 +174,7 @@ class RoughJusticeState(pyspiel.State):
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if self._to_draw:
-            return list(drawing.chances(self._to_draw, self._parts).items())
+            return list(rule_chances.chances(self._to_draw, self._parts).items())
         count = self._outcome_count()
         return [(outcome, 1 / count) for outcome in range(count)]
 
@@ -216,7 +218,7 @@ class RoughJusticeState(pyspiel.State):
         if player != _CHANCE:
             return notation.in_words(player, action)
         if self._to_draw:
-            return f"{drawing.PARTS[len(self._parts)]} is {action}"
+            return f"{rule_chances.PARTS[len(self._parts)]} is {action}"
         if self._picks_dice():
             return f"{self._white + action} dice a side"
         return f"{notation.NAMES[action]} starts" if self._picks_starter() else f"throw a {action + 1}"
@@ -233,10 +235,10 @@ class RoughJusticeState(pyspiel.State):
         return self._spread + 1 if self._picks_dice() else 2 if self._picks_starter() else FACES
 
     def _apply_part(self, outcome: int) -> None:
-        if outcome not in (chances := drawing.chances(self._to_draw, self._parts)):
+        if outcome not in (chances := rule_chances.chances(self._to_draw, self._parts)):
             raise InputError(f"This chance node's outcomes are {list(chances)}, not {outcome}.")
         self._parts += (outcome,)
-        if len(self._parts) == len(drawing.PARTS):
+        if len(self._parts) == len(rule_chances.PARTS):
             rules.set_code(self._array, Rules(self._parts[0], self._parts[1], self._parts[2:]).code)
             self._to_draw, self._parts = "", ()
 

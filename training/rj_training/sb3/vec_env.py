@@ -9,9 +9,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from rj_env.bots import BotLike, Pool
 from rj_env.engine import stepping
 from rj_env.engine.batch import Batch, Outputs
-from rj_env.engine.saving import State
-from rj_env.envs import rendering, spaces
-from rj_env.envs.opponents import Seating, WithOpponent
+from rj_env.engine.saving import BatchState
+from rj_env.envs import conventions, rendering
+from rj_env.envs.opponents import Opponents, WithOpponent
 from rj_env.envs.options import read_options
 from rj_env.errors import InputError, real_number
 from rj_env.game import Position
@@ -31,26 +31,26 @@ class RoughJusticeVecEnv(WithOpponent, VecEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._seating = Seating(opponent)
-        self._batch = Batch(num_envs, self._seating, same_step=True, **options)
+        self._opponents = Opponents(opponent)
+        self._batch = Batch(num_envs, self._opponents, same_step=True, **options)
         self._scale = np.float32(real_number("reward_scale", reward_scale, 1e-9, 1e9))
         self._actions: Any = None
-        self.render_mode = spaces.checked_render_mode(render_mode)
+        self.render_mode = conventions.checked_render_mode(render_mode)
         super().__init__(
-            self._batch.count, spaces.observation_space(self._batch.observation_size), spaces.action_space()
+            self._batch.count, conventions.observation_space(self._batch.observation_size), conventions.action_space()
         )
-        self.metadata: dict[str, Any] = {"render_modes": spaces.RENDER_MODES, "render_fps": spaces.RENDER_FPS}
+        self.metadata: dict[str, Any] = conventions.METADATA.copy()
 
     def reset(self) -> Floats:
-        """`set_options` takes a "position" and "dice", in one dict or in one for each game."""
-        positions, dice = zip(*(read_options(options, "position", "dice") for options in self._options), strict=True)
-        return self._begun(self._batch.reset(self._seeds, positions, dice=dice))
+        """`set_options` takes a "position", "dice" and "rules", in one dict or in one for each game."""
+        each_game = [read_options(options, *conventions.RESET_OPTIONS) for options in self._options]
+        return self._begun(self._batch.reset(self._seeds, *zip(*each_game, strict=True)))
 
-    def state(self) -> State:
+    def state(self) -> BatchState:
         """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""
         return self._batch.state()
 
-    def restore(self, state: State) -> Floats:
+    def restore(self, state: BatchState) -> Floats:
         """Go on from the `state` of an environment with the same arguments. Returns the observations."""
         return self._begun(self._batch.restore(state))
 
@@ -59,8 +59,7 @@ class RoughJusticeVecEnv(WithOpponent, VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, masks, (rewards, endings, margins) = self._batch.step(self._actions)
-        infos: list[dict[str, Any]] = [{"action_mask": mask} for mask in masks.reshape(self.num_envs, -1)]
-        ended = np.flatnonzero(endings)
+        infos, ended = self._infos(masks), np.flatnonzero(endings)
         for index, last, mask in zip(ended.tolist(), *self._batch.last_observations(ended), strict=True):
             self.reset_infos[index], ending = infos[index], int(endings[index])
             infos[index] = {
@@ -70,6 +69,8 @@ class RoughJusticeVecEnv(WithOpponent, VecEnv):
                 "margin": int(margins[index]),
                 "illegal_action": ending == stepping.FORFEITED,
             }
+            if self._batch.series > 1:
+                infos[index]["game"] = int(self._batch.games["final_game"][index])
         return observations.reshape(self.num_envs, -1), rewards * self._scale, endings != stepping.NOT_DONE, infos
 
     def action_masks(self) -> Flags:
@@ -103,9 +104,16 @@ class RoughJusticeVecEnv(WithOpponent, VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
+    def _infos(self, masks: np.ndarray) -> list[dict[str, Any]]:
+        masks = masks.reshape(self.num_envs, -1)
+        if self._batch.series == 1:
+            return [{"action_mask": mask} for mask in masks]
+        games = self._batch.games["game"].tolist()
+        return [{"action_mask": mask, "game": game} for mask, game in zip(masks, games, strict=True)]
+
     def _begun(self, outputs: Outputs) -> Floats:
         observations, masks, _ = outputs
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = [{"action_mask": mask} for mask in masks.reshape(self.num_envs, -1)]
+        self.reset_infos = self._infos(masks)
         return observations.reshape(self.num_envs, -1)

@@ -1,18 +1,35 @@
-"""Ties Gymnasium's `np_random` and `np_random_seed` to the streams from which a batch throws its dice."""
+"""Gymnasium's conventions, as the environments share them: spaces, render modes and seeds."""
 
 import secrets
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from rj_env.engine.batch import Batch, Outputs
-from rj_env.engine.starts import Deals, Starts
-from rj_env.errors import InputError, checked_seed, quoted
-from rj_env.game.arrays import Flags
+from rj_env.errors import InputError, checked_seed, one_of, quoted
+from rj_env.game import observation
+from rj_env.game.rules import ACTIONS
+
+RESET_OPTIONS = ("position", "dice", "rules")  # in the order of `Batch.reset`
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+
+
+def observation_space(size: int) -> "spaces.Box[Any]":
+    return spaces.Box(observation.LOW, observation.HIGH, (size,), np.float32)
+
+
+def action_space() -> spaces.Discrete:
+    return spaces.Discrete(ACTIONS)
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
 class Seeded:
-    """Comes before Gymnasium's class among an environment's bases."""
+    """Ties `np_random` and `np_random_seed` to a batch's streams. It comes before Gymnasium's class among the bases."""
 
     _batch: Batch
     _np_random: np.random.Generator | None
@@ -40,10 +57,10 @@ class Seeded:
         self._batch.seed(generator.integers(2**63))
         self._np_random, self._np_random_seed = generator, -1
 
-    def _reset_batch(self, seed: Any, position: Starts, only: Flags | None, dice: Deals) -> Outputs:
+    def _reset_batch(self, seed: Any, *options: Any) -> Outputs:
         """`Batch.reset`, with a seed that can be told afterwards."""
         unseeded = seed is None and not self._batch.seeded
-        outputs = self._batch.reset(self.np_random_seed if unseeded else seed, position, only, dice)
+        outputs = self._batch.reset(self.np_random_seed if unseeded else seed, *options)
         if seed is not None:
             self._note_seed(seed)
         return outputs

@@ -1,0 +1,67 @@
+"""What keeps a large batch quick: memory that is used again, and threads."""
+
+import functools
+import os
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+
+from rj_env.game.observation import Floats
+
+MAX_THREADS = 256
+_LEAST_SLICE = 1024  # games; a smaller slice is done before another thread has woken
+_KEPT = 4
+_CACHE_LINE = 64
+_SMALL = 1 << 14  # floats; below this the ordinary allocator is quicker
+
+
+class BufferPool:
+    """Hands out uninitialised arrays of `count` floats.
+
+    Steps return new arrays, because replay buffers keep them. Fresh megabytes from the system cost more in page faults
+    than the games do, so the memory of an array that nobody refers to any more is used again.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._buffers: list[tuple[memoryview, weakref.ref[Floats]]] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BufferPool, (self._count,)
+
+    def take(self) -> Floats:
+        if self._count < _SMALL:
+            return np.empty(self._count, np.float32)
+        # Every view of an array keeps that array alive, so a dead reference means that nobody can see its memory.
+        for index, (_, array) in reversed(list(enumerate(self._buffers))):
+            if array() is None:
+                memory = self._buffers.pop(index)[0]
+                break
+        else:
+            spare = np.empty(4 * self._count + _CACHE_LINE, np.uint8)
+            memory = spare[-spare.ctypes.data % _CACHE_LINE :].data
+        fresh = np.frombuffer(memory, np.float32, self._count)
+        self._buffers = [*self._buffers[1 - _KEPT :], (memory, weakref.ref(fresh))]
+        return fresh
+
+
+@functools.cache
+def _workers(_process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, "rj_env")
+
+
+def summed_over_slices(function: Callable[[int, int], int], count: int, threads: int) -> int:
+    """The sum of `function(start, stop)` over slices that cover `count` games.
+
+    Numba's own `parallel=True` can kill forked workers. These are plain threads, and a forked child starts its own.
+    """
+    slices = max(1, min(threads, count // _LEAST_SLICE))
+    cuts = [count * index // slices for index in range(slices + 1)]
+    others = [_workers(os.getpid()).submit(function, *cuts[index : index + 2]) for index in range(1, slices)]
+    try:
+        return function(cuts[0], cuts[1]) + sum(other.result() for other in others)
+    finally:
+        wait(others)

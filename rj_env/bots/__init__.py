@@ -1,7 +1,7 @@
 """Players: the protocol, networks, search, the ladder, teams and the self-play pool."""
 
 from rj_env.bots.bot import Bot
-from rj_env.bots.bot_file import save_bot
+from rj_env.bots.bot_file import from_onnx, save_bot
 from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.ladder import LADDER
 from rj_env.bots.loading import BotLike, Team, load_bot
@@ -22,6 +22,7 @@ __all__ = [
     "Team",
     "TreeBot",
     "ValueBot",
+    "from_onnx",
     "load_bot",
     "save_bot",
     "tree_search",

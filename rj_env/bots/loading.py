@@ -265,9 +265,9 @@ def _is_pickled(path: Path) -> bool:
 
 def _from_file(path: Path, trusted: bool) -> Bot:
     if path.suffix.lower() == ".onnx":
-        from rj_env.bots.onnx_bot import OnnxBot
+        from rj_env.bots.onnx_bot import read_onnx  # onnx is slow to import
 
-        return OnnxBot(path)
+        return read_onnx(path)
     if _is_pickled(path):
         if not trusted:
             raise InputError(f"{path} holds pickles, which can run code. If you trust it, name it {path}@trusted.")

@@ -1,27 +1,34 @@
 """An exported ONNX file as a bot."""
 
-from collections.abc import Mapping
 
 import numpy as np
-import onnx
 
 from rj_env.bots.bot import Bot, ExportSpec, Scores
-from rj_env.bots.bot_file import ONNX_FORMAT
+from rj_env.bots.bot_file import ONNX_FORMAT, from_onnx
 from rj_env.bots.learned import check_published
 from rj_env.errors import InputError, check_version, prefixed
 from rj_env.files import PathLike, read_bytes
 from rj_env.game import Position, arrays
 from rj_env.game.rules import ACTIONS, PositionArray
+from rj_env.networks.file import MAX_BYTES
 from rj_env.networks.network import Learned
 from rj_env.networks.onnx_graph import INPUT, OUTPUTS
-from rj_env.networks.onnx_session import Session
+from rj_env.networks.onnx_session import Session, parsed
 from rj_env.units import OBJECTIVES, Unit
 
 FORMAT_VERSION = 2
-MAX_BYTES = 256 * 10**6
 
 _CHUNK = 64  # positions run at once; a value bot's look-ahead takes about 0.3 MB for each
 _NOTHING = np.empty((0, ACTIONS), np.float32), np.empty(0, np.float32)
+
+
+def read_onnx(path: PathLike) -> Bot:
+    """An export of ours, or else a network from observations to scores."""
+    content = read_bytes(path, "ONNX file", MAX_BYTES)
+    with prefixed(f"Cannot load the ONNX file {path}."):
+        if _metadata(content).get("format") == ONNX_FORMAT:
+            return OnnxBot(OnnxModel(content))
+    return from_onnx(path)
 
 
 class OnnxBot(Bot):
@@ -29,13 +36,9 @@ class OnnxBot(Bot):
 
     reads_rules = False
 
-    def __init__(self, path: PathLike) -> None:
-        content = read_bytes(path, "ONNX file", MAX_BYTES)
-        self.name = str(path)
-        with prefixed(f"Cannot load the ONNX file {path}."):
-            self._model = OnnxModel(content)
-            metadata = self._model.metadata
-            self.learned = Learned.of(metadata.get("learned_dice") or None, None)
+    def __init__(self, model: "OnnxModel") -> None:
+        self._model, metadata = model, model.metadata
+        self.learned = Learned.of(metadata.get("learned_dice") or None, None)
         self.score_unit = Unit(kind) if (kind := metadata.get("scores")) in OBJECTIVES else None
         self.objective = metadata.get("value") if metadata.get("value") in OBJECTIVES else None
 
@@ -67,11 +70,12 @@ class OnnxBot(Bot):
 
 
 class OnnxModel:
-    """The content of an ONNX file, checked and opened in onnxruntime."""
+    """The content of an export, checked and opened in onnxruntime."""
 
     def __init__(self, content: bytes) -> None:
-        self._session = Session(content, INPUT, _outputs_for)
-        self.metadata = self._session.metadata
+        self.metadata = _metadata(content)
+        check_version("format", self.metadata.get("format_version"), FORMAT_VERSION)
+        self._session = Session(content, [INPUT], OUTPUTS if self.metadata.get("value") in OBJECTIVES else OUTPUTS[:1])
 
     def outputs(self, positions: PositionArray) -> list[Scores]:
         """The file's scores as they stand, float32 [n, 48], and any values."""
@@ -83,8 +87,5 @@ class OnnxModel:
         return [scores, *values]
 
 
-def _outputs_for(metadata: Mapping[str, str]) -> list[onnx.ValueInfoProto]:
-    if metadata.get("format") != ONNX_FORMAT:
-        raise InputError("Its metadata does not mark it as a Rough Justice bot. `rj export` writes those.")
-    check_version("format", metadata.get("format_version"), FORMAT_VERSION)
-    return OUTPUTS if metadata.get("value") in OBJECTIVES else OUTPUTS[:1]
+def _metadata(content: bytes) -> dict[str, str]:
+    return {entry.key: entry.value for entry in parsed(content).metadata_props}

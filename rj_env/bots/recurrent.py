@@ -1,5 +1,6 @@
 """A bot with a memory, which lasts for a series of games."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from rj_env.game import arrays, observation
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.observation import Floats
 from rj_env.game.rules import PositionArray
+from rj_env.networks.recurrent import RecurrentNetwork
 from rj_env.plugins import takes
 
 Step = Callable[[Floats, Flags, Floats, Flags, np.ndarray], tuple[Any, Any]]
@@ -56,6 +58,25 @@ class RecurrentBot(Bot):
 
     def export_spec(self) -> ExportSpec:
         raise self._memory_error("An export")
+
+
+class RecurrentNetworkBot(RecurrentBot):
+    """Plays the legal move that a recurrent network scores highest."""
+
+    def __init__(self, network: RecurrentNetwork) -> None:
+        self.network = network
+        step = functools.partial(_best_moves, network)
+        super().__init__(step, network.first_state, reward=network.reward, show_rules=network.show_rules)
+        self.name, self.learned = Bot.name, network.learned
+
+
+def _best_moves(
+    network: RecurrentNetwork, observations: Floats, masks: Flags, rewards: Floats, new_games: Flags, states: Floats
+) -> tuple[Ints, Floats]:
+    scores, states = network.run(observations, rewards, new_games, states)
+    if np.isnan(scores[masks]).any():
+        raise InputError("The network's scores hold NaN. Check its weights.")
+    return np.where(masks, scores, -np.inf).argmax(axis=1), states
 
 
 class _States(Memory):

@@ -18,7 +18,8 @@ from rj_env.game.families import Family
 from rj_env.game.rule_set import PUBLISHED
 from rj_env.networks.dense import DenseNetwork
 from rj_env.networks.graph import GraphNetwork
-from rj_env.networks.network import Learned, Network
+from rj_env.networks.network import Learned, Weights
+from rj_env.networks.recurrent import RecurrentNetwork
 from rj_env.networks.rows import RowsNetwork
 from rj_env.units import OBJECTIVES, Unit
 from rj_env.upgrade.bot_files import VERSION, upgrade
@@ -28,14 +29,15 @@ MAX_BYTES = 256 * 10**6
 _KEYS = ("kind", "objective", "score_unit", "show_rules", "learned_dice", "learned_rules")
 
 # A reader takes the metadata, and removes from the tensors those that it uses.
-_READERS: dict[str, Callable[[Mapping[str, str], dict[str, np.ndarray]], Network]] = {
+_READERS: dict[str, Callable[[Mapping[str, str], dict[str, np.ndarray]], Weights]] = {
     DenseNetwork.KIND: DenseNetwork.from_stored,
     RowsNetwork.KIND: RowsNetwork.from_stored,
     GraphNetwork.KIND: GraphNetwork.from_stored,
+    RecurrentNetwork.KIND: RecurrentNetwork.from_stored,
 }
 
 
-def read_network(path: PathLike) -> Network:
+def read_network(path: PathLike) -> Weights:
     content = read_bytes(path, "bot file", MAX_BYTES)
     with prefixed(f"Cannot load the bot file {path}."):
         return from_bytes(content, Path(path).absolute())
@@ -49,7 +51,7 @@ def read_notes(path: PathLike) -> dict[str, str]:
     return {}
 
 
-def to_bytes(network: Network, notes: Mapping[str, object] | None = None) -> bytes:
+def to_bytes(network: Weights, notes: Mapping[str, object] | None = None) -> bytes:
     """The same network always gives the same bytes. One that could not be loaded again is refused."""
     kind, own_words, tensors = network.stored()
     (dice, rules), score_unit = network.learned, network.score_unit
@@ -76,7 +78,7 @@ def to_bytes(network: Network, notes: Mapping[str, object] | None = None) -> byt
     return content[:8] + ordered.ljust(length) + content[8 + length :]
 
 
-def from_bytes(content: bytes, path: Path | None = None) -> Network:
+def from_bytes(content: bytes, path: Path | None = None) -> Weights:
     """`path` is where the content lies, if anywhere."""
     try:
         tensors = safetensors.numpy.load(content)
@@ -89,7 +91,7 @@ def from_bytes(content: bytes, path: Path | None = None) -> Network:
     return _built(*upgrade(words, tensors, path, _built))
 
 
-def _built(words: Mapping[str, str], tensors: Mapping[str, np.ndarray]) -> Network:
+def _built(words: Mapping[str, str], tensors: Mapping[str, np.ndarray]) -> Weights:
     if missing := [key for key in _KEYS if key not in words]:
         raise InputError(f"It is damaged: its metadata lacks {missing[0]!r}.")
     if words["kind"] not in _READERS:

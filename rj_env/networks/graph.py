@@ -34,10 +34,10 @@ class GraphNetwork(ObservationNetwork):
         self.unit = Unit.of(objective) if objective else None
         self.score_unit, self.show_rules = score_unit, show_rules
         outputs = [floats(SCORES, ACTIONS), *([floats(VALUES)] if self.objective else [])]
-        self._session = Session(content, floats(INPUT, observation.size(show_rules)), outputs, max_nodes=MAX_NODES)
+        self.session = Session(content, [floats(INPUT, observation.size(show_rules))], outputs, MAX_NODES)
 
     def run(self, observations: Floats) -> tuple[Floats, Floats | None]:
-        scores, *values = self._session.run(observations)
+        scores, *values = self.session.run(observations)
         return scores, values[0] if values else None
 
     def onnx_scores(self, board: "Board") -> "Tensor":
@@ -48,18 +48,21 @@ class GraphNetwork(ObservationNetwork):
         return board.values(lambda _: self._included(board)[1], self.unit)
 
     def _included(self, board: "Board") -> list["Tensor"]:
-        from rj_env.networks.older_faces import summing_in_integers
-
-        return board.graph.include(summing_in_integers(self._session.content), board.observations)
+        return board.graph.include(self.session.content, board.observations)
 
     def onnx_bytes(self) -> bytes:
-        return self._session.content
+        return self.session.content
 
     def stored(self) -> Stored:
-        return Stored(self.KIND, {}, {"graph": np.frombuffer(self._session.content, np.uint8)})
+        return Stored(self.KIND, {}, {"graph": np.frombuffer(self.session.content, np.uint8)})
 
     @classmethod
     def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:
-        if "graph" not in tensors:
-            raise InputError("The network has the wrong shape: the tensor 'graph' is missing.")
-        return cls(tensors.pop("graph").tobytes(), words["objective"] or None, show_rules=words["show_rules"] == "true")
+        return cls(take_graph(tensors), words["objective"] or None, show_rules=words["show_rules"] == "true")
+
+
+def take_graph(tensors: dict[str, np.ndarray]) -> bytes:
+    """Remove the ONNX model from a bot file's tensors."""
+    if "graph" not in tensors:
+        raise InputError("The network has the wrong shape: the tensor 'graph' is missing.")
+    return tensors.pop("graph").tobytes()

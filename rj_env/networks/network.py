@@ -10,14 +10,14 @@ from rj_env.game import arrays
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import GREATEST_BONUS, GREATEST_SUM, Family, RulesLike
 from rj_env.game.observation import Floats
-from rj_env.game.rules import ACTIONS, SIZE, PositionArray
+from rj_env.game.rules import ACTIONS, PositionArray
 from rj_env.units import Unit
 
 if TYPE_CHECKING:
     from rj_env.networks.onnx_graph import Tensor
     from rj_env.networks.onnx_rules import Board
 
-_CHUNK = 512  # observations run at once, which bounds memory and stays in the processor's cache
+CHUNK = 512  # observations run at once, which bounds memory and stays in the processor's cache
 
 
 class Outputs(NamedTuple):
@@ -59,10 +59,9 @@ class Learned(NamedTuple):
         return all(each.bonus <= GREATEST_BONUS and sum(each.points) <= GREATEST_SUM for each in rules.sets)
 
 
-class Network(ABC):
-    """Weights that never change. Everything is seen from the mover."""
+class Weights(ABC):
+    """What a bot file holds: a network, with or without a memory. It never changes."""
 
-    gives_scores = True
     show_rules = False
     """Whether it takes the observation that has the rules' block."""
     learned = Learned()
@@ -77,12 +76,30 @@ class Network(ABC):
         return self.unit.objective if self.unit else None
 
     @abstractmethod
-    def evaluate(self, positions: PositionArray) -> Outputs:
-        """All that it gives, in one pass. The value of a finished game is exact."""
-
-    @abstractmethod
     def stored(self) -> Stored:
         """What a bot file needs. Raises `InputError` if none can hold it."""
+
+    def onnx_bytes(self) -> bytes | None:
+        """Its ONNX model, unless its file holds plain weights."""
+        return None
+
+    def with_learned(self, learned: Learned) -> Self:
+        clone = object.__new__(type(self))  # `copy.copy` would pickle a torch module
+        vars(clone).update(vars(self), learned=learned)
+        return clone
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+class Network(Weights):
+    """A function of the position. Everything is seen from the mover."""
+
+    gives_scores = True
+
+    @abstractmethod
+    def evaluate(self, positions: PositionArray) -> Outputs:
+        """All that it gives, in one pass. The value of a finished game is exact."""
 
     @abstractmethod
     def onnx_scores(self, board: "Board") -> "Tensor":
@@ -91,10 +108,6 @@ class Network(ABC):
     def onnx_values(self, board: "Board") -> "Tensor":
         """Its `values`, if it has any, inside the graph that `board` belongs to."""
         raise NotImplementedError
-
-    def onnx_bytes(self) -> bytes | None:
-        """The ONNX model from "observations" to "scores" and any "values", unless its file holds plain weights."""
-        return None
 
     def scores(self, positions: PositionArray) -> Floats:
         """How good each action is, [n, 48], legal or not."""
@@ -111,21 +124,13 @@ class Network(ABC):
     def move_values(self, positions: PositionArray) -> Floats:
         """The mover's value after each move, a roll averaged over its outcomes, [n, 48]; -inf if illegal."""
         values = np.empty((len(positions), ACTIONS), np.float32)
-        for start in range(0, len(positions), _CHUNK):
-            chunk = positions[start : start + _CHUNK]
+        for start in range(0, len(positions), CHUNK):
+            chunk = positions[start : start + CHUNK]
             legal = arrays.masks(chunk)
             branches = arrays.branches(chunk, legal)
             means = branches.averaged(-self.values(branches.children), len(chunk))
-            values[start : start + _CHUNK] = np.where(legal, means, -np.inf)
+            values[start : start + CHUNK] = np.where(legal, means, -np.inf)
         return values
-
-    def with_learned(self, learned: Learned) -> Self:
-        clone = object.__new__(type(self))  # `copy.copy` would pickle a torch module
-        vars(clone).update(vars(self), learned=learned)
-        return clone
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self
 
 
 class ObservationNetwork(Network):
@@ -141,13 +146,10 @@ class ObservationNetwork(Network):
     def evaluate(self, positions: PositionArray) -> Outputs:
         positions = arrays.checked(positions)
         scores, values = np.empty((len(positions), ACTIONS), np.float32), np.empty(len(positions), np.float32)
-        for start in range(0, len(positions), _CHUNK):
-            rows = slice(start, start + _CHUNK)
+        for start in range(0, len(positions), CHUNK):
+            rows = slice(start, start + CHUNK)
             count = len(chunk := positions[rows])
-            padded = (
-                np.resize(chunk, (count + -count % self.rows_at_once, SIZE)) if count % self.rows_at_once else chunk
-            )
-            given, estimates = self.run(arrays.observe(padded, self.show_rules))
+            given, estimates = self.run(arrays.observe(padded(chunk, self.rows_at_once), self.show_rules))
             scores[rows] = given[:count]
             if estimates is not None:
                 values[rows] = estimates[:count]
@@ -158,3 +160,9 @@ class ObservationNetwork(Network):
         if not np.isfinite(values).all():
             raise InputError("The network's values are NaN or infinite. Check its weights.")
         return Outputs(scores, values)
+
+
+def padded(rows: np.ndarray, unit: int) -> np.ndarray:
+    """With some rows repeated at the end, so that their number is a multiple of `unit`."""
+    spare = -len(rows) % unit
+    return np.resize(rows, (len(rows) + spare, *rows.shape[1:])) if spare else rows

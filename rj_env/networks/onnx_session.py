@@ -1,7 +1,7 @@
 """Running ONNX that anyone may have written. It may hold standard operators and weights, and nothing from outside."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,43 +19,38 @@ def floats(name: str, *shape: int) -> onnx.ValueInfoProto:
 
 
 class Session:
-    """A model with just this input and these outputs, checked and opened in onnxruntime on one thread.
-
-    `outputs` may be a function of its metadata.
-    """
+    """A model with just these inputs and outputs, checked and opened in onnxruntime on one thread."""
 
     def __init__(
         self,
         content: bytes,
-        source: onnx.ValueInfoProto,
-        outputs: Sequence[onnx.ValueInfoProto] | Callable[[Mapping[str, str]], Sequence[onnx.ValueInfoProto]],
+        inputs: Sequence[onnx.ValueInfoProto],
+        outputs: Sequence[onnx.ValueInfoProto],
         max_nodes: int | None = None,
     ) -> None:
         model = _self_contained(content, max_nodes)
-        self.metadata = {entry.key: entry.value for entry in model.metadata_props}
-        outputs = outputs(self.metadata) if callable(outputs) else outputs
-        self.content, self._source, self._outputs = content, source, outputs
-        weights = {tensor.name for tensor in model.graph.initializer}  # some writers list these as inputs too
-        inputs = [value for value in model.graph.input if value.name not in weights]
-        for what, found, wanted in (("input", inputs, [source]), ("output", model.graph.output, outputs)):
-            if _signature(found) != _signature(wanted):
+        self.content, self._inputs, self._outputs = content, inputs, outputs
+        for what, found, wanted in (("input", fed_inputs(model), inputs), ("output", model.graph.output, outputs)):
+            if signature(found) != signature(wanted):
                 raise InputError(
-                    f"It has the wrong shape: its {what} must be {_signature(wanted)}, not {quoted(_signature(found))}."
+                    f"It has the wrong shape: its {what} must be {signature(wanted)}, not {quoted(signature(found))}."
                 )
-        self._shapes = {value.name: [axis.dim_value for axis in _axes(value)[1:]] for value in outputs}
+        self._names = [value.name for value in inputs]
+        self._shapes = {value.name: [axis.dim_value for axis in axes(value)[1:]] for value in outputs}
         self._session = opened(content)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.content, self._source, self._outputs)  # onnxruntime's cannot be pickled or copied
+        return type(self), (self.content, self._inputs, self._outputs)  # onnxruntime's cannot be pickled or copied
 
-    def run(self, batch: np.ndarray) -> list[np.ndarray]:
+    def run(self, *batch: np.ndarray) -> list[np.ndarray]:
+        count = len(batch[0])
         try:
-            answers = self._session.run(list(self._shapes), {self._source.name: batch})
+            answers = self._session.run(list(self._shapes), dict(zip(self._names, batch, strict=True)))
         except Exception as error:
-            raise InputError(f"Its graph fails on {len(batch)} positions ({_one_line(error)}).") from None
+            raise InputError(f"Its graph fails on {count} positions ({_one_line(error)}).") from None
         for answer, (name, shape) in zip(answers, self._shapes.items(), strict=True):
-            if answer.shape != (len(batch), *shape):
-                raise InputError(f"Its {name} have the wrong shape: {answer.shape}, not {(len(batch), *shape)}.")
+            if answer.shape != (count, *shape):
+                raise InputError(f"Its {name} have the wrong shape: {answer.shape}, not {(count, *shape)}.")
         return answers
 
 
@@ -68,14 +63,23 @@ def parts(message: Message) -> Iterator[Message]:
                 yield from parts(part)
 
 
-def _self_contained(content: bytes, max_nodes: int | None) -> onnx.ModelProto:
+def fed_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+    weights = {tensor.name for tensor in model.graph.initializer}  # some writers list these as inputs too
+    return [value for value in model.graph.input if value.name not in weights]
+
+
+def parsed(content: bytes) -> onnx.ModelProto:
     try:
         model = onnx.ModelProto.FromString(content)
     except DecodeError:
         model = onnx.ModelProto()
     if not (model.HasField("graph") and model.opset_import):
         raise InputError("It is cut short, damaged, or not ONNX. Copy or export it again.")
-    nodes = 0
+    return model
+
+
+def _self_contained(content: bytes, max_nodes: int | None) -> onnx.ModelProto:
+    model, nodes = parsed(content), 0
     for part in parts(model):
         if isinstance(part, onnx.TensorProto) and (part.external_data or part.data_location == part.EXTERNAL):
             raise InputError("It refers to external data, and a bot may not read other files. Save it as one file.")
@@ -113,17 +117,17 @@ def opened(content: bytes, simplified: os.PathLike[str] | None = None) -> Any:
         raise InputError(f"onnxruntime {onnxruntime.__version__} cannot run its graph ({_one_line(error)}).") from None
 
 
-def _axes(value: onnx.ValueInfoProto) -> Sequence[Any]:
+def axes(value: onnx.ValueInfoProto) -> Sequence[Any]:
     return value.type.tensor_type.shape.dim
 
 
-def _signature(values: Sequence[onnx.ValueInfoProto]) -> str:
+def signature(values: Sequence[onnx.ValueInfoProto]) -> str:
     """Such as "scores float[n, 48]", with n for a free axis."""
     kinds = {number: name.lower() for name, number in onnx.TensorProto.DataType.items()}
 
     def described(value: onnx.ValueInfoProto) -> str:
-        axes = ", ".join(str(axis.dim_value) if axis.dim_value > 0 else "n" for axis in _axes(value))
-        return f"{value.name} {kinds.get(value.type.tensor_type.elem_type, 'unknown')}[{axes}]"
+        sizes = ", ".join(str(axis.dim_value) if axis.dim_value > 0 else "n" for axis in axes(value))
+        return f"{value.name} {kinds.get(value.type.tensor_type.elem_type, 'unknown')}[{sizes}]"
 
     return ", ".join(map(described, values))
 

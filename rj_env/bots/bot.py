@@ -151,6 +151,11 @@ class Bot(ABC):
         """Whether it can tell a game's rules from one position. The observation of 112 numbers does not hold them."""
         return any(member.reads_rules for member in self._members) if self._members else True
 
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether it is known to play moves by the rules before it chooses, as a search and the solver do."""
+        return any(member.looks_ahead for member in self._members)
+
     def new_memory(self, count: int) -> "Memory":
         """What plays for the bot in `count` series of games."""
         return Memory(self)

@@ -50,8 +50,8 @@ def from_onnx(
 ) -> Bot:
     """A bot that plays the legal move which an ONNX model scores highest. It can be saved and exported.
 
-    `model` is a path, bytes or an `onnx.ModelProto`, from any framework. Its inputs and outputs are float32 and count by
-    their order, whatever their names. It leads from observations [n, 112], or [n, 128] with the rules, to scores
+    `model` is a path, bytes or an `onnx.ModelProto`, from any framework. Its inputs and outputs are float32 and count
+    by their order, whatever their names. It leads from observations [n, 112], or [n, 128] with the rules, to scores
     [n, 48]. With an `objective`, its second output is the mover's values [n] or [n, 1]: for "margin" the points still
     to come, and for "win" P(win) − P(loss). The bot keeps none of the model's names and notes.
 
@@ -60,7 +60,7 @@ def from_onnx(
     """
     from rj_env.networks import onnx_import  # onnx is slow to import
 
-    with prefixed(f"Cannot use the ONNX {f'file {model}' if isinstance(model, str | os.PathLike) else 'model'}."):
+    with prefixed(f"Cannot load the ONNX {f'file {model}' if isinstance(model, str | os.PathLike) else 'model'}."):
         if first_state is None:
             return PolicyBot(onnx_import.graph_network(model, objective))
         if objective:

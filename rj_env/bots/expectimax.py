@@ -39,6 +39,7 @@ class ValueBot(NetworkBot):
     a roll uses 2. A move that was not searched keeps its distance from the best.
     """
 
+    looks_ahead = True
     score_unit: Unit
 
     def __init__(self, network: Network, depth: int = 1, exact: int | None = None) -> None:

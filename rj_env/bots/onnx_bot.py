@@ -1,6 +1,5 @@
 """An exported ONNX file as a bot."""
 
-
 import numpy as np
 
 from rj_env.bots.bot import Bot, ExportSpec, Scores

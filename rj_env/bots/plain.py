@@ -46,6 +46,8 @@ class GreedyBot(Bot):
 class PerfectBot(Bot):
     """Exact play for the `objective`, under each position's own rules, where the solver's table fits in `memory_gb`."""
 
+    looks_ahead = True
+
     def __init__(self, memory_gb: float = solutions.DEFAULT_MEMORY_GB, objective: str = "margin") -> None:
         self.memory_gb, self.score_unit = memory_gb, Unit.of(objective)
         self.objective = self.score_unit.objective

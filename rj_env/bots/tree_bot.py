@@ -28,6 +28,8 @@ class TreeBot(NetworkBot):
     Up to 512 positions are searched at once, and each simulation asks the evaluator once for all of them.
     """
 
+    looks_ahead = True
+
     def __init__(
         self, evaluate: Network | Evaluate, simulations: int, exact: int | None = None, *, objective: str = "margin"
     ) -> None:

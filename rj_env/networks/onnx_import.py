@@ -13,6 +13,7 @@ from onnx import external_data_helper, helper, inliner, numpy_helper, version_co
 from rj_env.errors import InputError, quoted
 from rj_env.files import PathLike, read_bytes
 from rj_env.game import arrays, observation
+from rj_env.game.rules import ACTIONS
 from rj_env.networks.agreement import check_agreement, sample_positions
 from rj_env.networks.file import MAX_BYTES
 from rj_env.networks.graph import INPUT, SCORES, VALUES, GraphNetwork
@@ -62,6 +63,7 @@ def _model(source: ModelLike) -> onnx.ModelProto:
         raise InputError(f"Give the path of an ONNX file, its bytes or an onnx.ModelProto, not {quoted(source)}.")
     # A model that cannot be converted may still play. If not, onnxruntime says why.
     with contextlib.suppress(RuntimeError, version_converter.ConvertError, onnx.checker.ValidationError):
+        onnx.checker.check_model(model)
         model = inliner.inline_local_functions(model) if model.functions else model
         if _opset(model) not in _OPSETS:
             newer = {("", node.op_type) for node in model.graph.node if not onnx.defs.has(node.op_type, _OPSETS[-1])}
@@ -100,6 +102,8 @@ def _standardise(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequenc
         )
     given = [output.name for output in graph.output[: len(outputs)]]
     names = _anonymised(model, dict(zip((each.name for each in fed), inputs, strict=True)))
+    if size := axes(fed[0])[0].dim_value:
+        _free_reshapes(graph, size)
     for each in fed:
         axes(each)[0].dim_param = "batch"
     ends = list(graph.output[: len(outputs)])
@@ -111,9 +115,21 @@ def _standardise(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequenc
             graph.initializer.append(numpy_helper.from_array(np.array([-1]), "flat"))
         kind, others = ("Reshape", ["flat"]) if name == VALUES else ("Identity", [])
         graph.node.append(helper.make_node(kind, [names[old], *others], [name], name))
-        shape = {SCORES: [48], VALUES: []}.get(name, [axis.dim_value for axis in axes(fed[-1])[1:]])
+        shape = {SCORES: [ACTIONS], VALUES: []}.get(name, [axis.dim_value for axis in axes(fed[-1])[1:]])
         graph.output.append(helper.make_tensor_value_info(name, end.type.tensor_type.elem_type, ["batch", *shape]))
     return axes(fed[0])[-1].dim_value == observation.SIZE_WITH_RULES
+
+
+def _free_reshapes(graph: onnx.GraphProto, size: int) -> None:
+    """A graph for batches of one `size` has that number in its shapes. In its place, −1 means the same there."""
+    constants = {each.name: each for each in graph.initializer}
+    constants |= {node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"}
+    for node in graph.node:
+        if node.op_type == "Reshape" and node.input[-1] in constants and constants[node.input[-1]].dims:
+            first, *others = numpy_helper.to_array(constants[node.input[-1]]).tolist() or [None]
+            if first == size and -1 not in others:
+                node.input[-1] = f"{node.name}/shape"
+                graph.initializer.append(numpy_helper.from_array(np.array([-1, *others]), node.input[-1]))
 
 
 def _anonymised(model: onnx.ModelProto, kept: dict[str, str]) -> dict[str, str]:
@@ -141,6 +157,6 @@ def _check_rows_apart(network: GraphNetwork | RecurrentNetwork, *others: np.ndar
         whole = network.session.run(*batch)
         split = [network.session.run(*(each[rows] for each in batch)) for rows in (slice(1), slice(1, None))]
     except InputError as error:
-        raise InputError(f"{error} {_ANY_BATCH}") from None
+        raise InputError(f"{_ANY_BATCH} {error}") from None
     for expected, *found in zip(whole, *split, strict=True):
         check_agreement(np.concatenate(found), expected, positions, "It disagrees with itself", _ANY_BATCH)

@@ -21,7 +21,7 @@ OUTPUTS = (SCORES, "next_states")
 
 
 class RecurrentNetwork(Weights):
-    """`content` is an ONNX model from the `INPUTS` to the `OUTPUTS`, all float32. `reward` is the one that it is told."""
+    """`content` is an ONNX model from the `INPUTS` to the `OUTPUTS`, all float32. It is told this `reward`."""
 
     KIND = "recurrent"
 

@@ -55,7 +55,7 @@ def test_copies_and_pickles_play_on_without_the_file(load, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"rj-onnx"', '"other"', "not mark it as a Rough Justice bot"),
+        ('"rj-onnx"', '"other"', "input must be observations"),
         ('"1"]', '"3"]', "version is 3, newer.*Upgrade"),
         ("ir_version: 8", "ir_version: 999", "too new for this onnxruntime"),
         ("MatMul", "Unheard", "damaged.*Unheard"),

@@ -19,7 +19,7 @@ from rj_env.errors import InputError, RunWarning, one_of, quoted, whole_number
 from rj_env.game import arrays, observation, rng
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import DiceLike
-from rj_env.game.families import Family, RulesLike
+from rj_env.game.families import Family, RulesLike, rules_among
 from rj_env.game.observation import Floats
 from rj_env.game.position import checked_action
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, WHITE, PositionArray
@@ -57,6 +57,9 @@ class OtherSeat(Protocol):
 
     def chances(self) -> tuple[Sequence[int], Sequence[float]] | None:
         """The numbers of those that a new series draws from, and their chances; None if that has not changed."""
+
+    def expect(self, rules: list[Family]) -> None:
+        """Take note of the rules that the games have from now on."""
 
     def answer(self, numbers: NDArray[np.int32], positions: PositionArray, draws: NDArray[np.float64]) -> Ints:
         """A legal move for each position, by the opponent with that number."""
@@ -251,12 +254,14 @@ class Batch:
 
     def _use_families(self, families: list[Family]) -> None:
         self._families, self._codes = families, starts.packed(families)
+        if self.opponents:
+            self.opponents.expect(families)
 
     def _start_with(
         self, position: PositionOption, dice: DiceOption, rules: RulesOption, chosen: Flags | slice
     ) -> None:
         """Bad options leave the games as they were."""
-        games, families = self.games.copy(), self._families
+        games, families, rules_given = self.games.copy(), self._families, []
         games["phase"][chosen] = stepping.TO_DEAL
         games["dice"][chosen] = starts.each_games_dice(dice, self.count, self._seat, self._dice)[chosen]
         if rules is not None or families != [self.family]:
@@ -264,10 +269,13 @@ class Batch:
         if position is not None:
             given, positions = starts.positions(position, self.count, chosen)
             games["position"][given], games["phase"][given] = positions, stepping.TO_BEGIN
+            rules_given = [Family((each,)) for each in rules_among(positions)]
         starts.check_room(games, families, self.series)
         self.games = games
         if families is not self._families:
             self._use_families(families)
+        if self.opponents:
+            self.opponents.expect(families + rules_given)
 
     def _step_in_time(self, limit: TimeLimit, actions: Ints) -> Outputs:
         moved, same_step = self.games["phase"] == stepping.CALLERS_TURN, self.setup["same_step"][0]

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.bots import Bot, BotLike, Pool, load_bot
+from rj_env.bots.learned import unmet, unmet_note
 from rj_env.bots.plain import GreedyBot, RandomBot
 from rj_env.bots.pool import Member
 from rj_env.engine import stepping
 from rj_env.engine.batch import Batch
 from rj_env.engine.saving import BatchState, refusal
-from rj_env.errors import whole_number
+from rj_env.errors import RunWarning, whole_number
 from rj_env.game.arrays import Ints
-from rj_env.game.families import codes_of
+from rj_env.game.families import Family
 from rj_env.game.rules import PositionArray
 
 _COMPILED: dict[type[Bot], int] = {RandomBot: stepping.RANDOM, GreedyBot: stepping.GREEDY}
@@ -38,11 +39,14 @@ class Opponents:
         self.members: dict[int, Member] = {}  # those that are drawn from, and those that still finish a series
         self.next_number = 0
         self._drawn_from: list[int] = []
+        self._rules: list[Family] = []
+        self._checked: set[int] = set()  # the members that were asked whether they have met those
         self._warned_of: set[str] = set()
         self.set(opponent)
 
     def set(self, opponent: BotLike | Pool) -> None:
         bot = load_bot(opponent)
+        bot.check_no_memory("Being an environment's opponent")
         self._adaptive = isinstance(bot, Pool)
         self.pool = bot if isinstance(bot, Pool) else Pool([bot])
         self.changed = True
@@ -50,6 +54,10 @@ class Opponents:
     def get(self) -> Bot | Pool:
         """The pool that was set, or else the bot."""
         return self.pool if self._adaptive else self.pool.fixed[0].bot
+
+    def close(self) -> None:
+        for bot in (self.pool, *(member.bot for member in self.members.values())):
+            bot.close()
 
     def indices(self, games: stepping.Records) -> Ints:
         """Where each game's opponent stands in `pool.members`, [n]; −1 if it has left the pool since the game began."""
@@ -75,15 +83,19 @@ class Opponents:
         self._drawn_from = [self._number(member) for member in chances]
         return self._drawn_from, list(chances.values())
 
+    def expect(self, rules: list[Family]) -> None:
+        if rules != self._rules:
+            self._rules, self._checked = rules, set()
+
     def answer(self, numbers: NDArray[np.int32], positions: PositionArray, draws: NDArray[np.float64]) -> Ints:
         actions = np.empty(len(numbers), np.int64)
         for number in np.unique(numbers).tolist():
             games = np.flatnonzero(numbers == number)
-            bot, its = self.members[number].bot, positions[games]
-            if bot.knows_only_published_rules and bot.name not in self._warned_of and codes_of(its).any():
-                self._warned_of.add(bot.name)
-                warnings.warn(f"{bot.name} knows only the published rules, and may play others badly.", stacklevel=1)
-            actions[games] = bot.act(its, draws[games])
+            bot = self.members[number].bot
+            if number not in self._checked:
+                self._checked.add(number)
+                self._warn_of_unmet_rules(bot)
+            actions[games] = bot.act(positions[games], draws[games])
             _moves.update({each.origin.name or each.name: len(games) for each in bot.with_members()})
         return actions
 
@@ -98,6 +110,7 @@ class Opponents:
         for number in self.members.keys() - set(self._drawn_from):
             if number not in games["opponent"]:
                 del self.members[number]
+                self._checked.discard(number)
 
     def state(self) -> BatchState:
         """The pool's state, and then the members that have left it but still finish a game, each with its number."""
@@ -125,7 +138,7 @@ class Opponents:
         self.pool.restore({**state, "members": pooled})
         members = zip(numbers, self.pool.members + left, strict=True)
         self.members = {int(number): member for number, member in members if number is not None}
-        self.next_number, self.changed = next_number, True
+        self.next_number, self.changed, self._checked = next_number, True, set()
 
     def _number(self, member: Member) -> int:
         if not self._adaptive and type(member.bot) in _COMPILED:
@@ -136,6 +149,11 @@ class Opponents:
         self.members[self.next_number] = member
         self.next_number += 1
         return self.next_number - 1
+
+    def _warn_of_unmet_rules(self, bot: Bot) -> None:
+        if names := {name for family in self._rules for name in unmet([bot], family)} - self._warned_of:
+            self._warned_of |= names
+            warnings.warn(unmet_note(names), RunWarning, stacklevel=1)
 
 
 class WithOpponent:

@@ -132,3 +132,7 @@ class RoughJusticeEnv(Seeded, WithOpponent, gymnasium.Env[Floats, SupportsIndex]
 
     def render(self) -> Any:
         return rendering.render(self.position, self.render_mode)
+
+    def close(self) -> None:
+        """End any program that plays as the opponent."""
+        self._opponents.close()

@@ -131,6 +131,10 @@ class RoughJusticeVectorEnv(Seeded, WithOpponent, VectorEnv):
         """A frame for each game."""
         return tuple(rendering.render(Position(row), self.render_mode) for row in self.positions)
 
+    def close_extras(self, **_: Any) -> None:
+        """End any program that plays as the opponent."""
+        self._opponents.close()
+
     def _info(self, masks: NDArray[np.int8]) -> Info:
         if self.render_mode == "human":
             self.render()

@@ -4,12 +4,14 @@ import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from rj_env import InputError, load_bot
+from rj_env.bots import save_bot
 from rj_env.envs.wrappers import SameInfoKeys
 from tests.positions import always_roll, first_legal
 
@@ -42,9 +44,11 @@ def test_the_command_writes_the_bots_games_as_the_recovered_environment_plays_th
     assert rj("dataset", "expert", "rough-justice/expert-v0", *options).out.startswith("Wrote 10 games")
     dataset, expert = minari.load_dataset("rough-justice/expert-v0"), load_bot("expert")
     env = dataset.recover_environment()
-    assert [each["seed"] for each in dataset.storage.get_episode_metadata(range(10))] == list(range(3, 13))
+    assert [each["seed"] for each in dataset.storage.get_episode_metadata(range(10))] == list(
+        range(3_000_000, 3_000_010)
+    )
     for episode in dataset:
-        observed, info = env.reset(seed=3 + int(episode.id))
+        observed, info = env.reset(seed=3_000_000 + int(episode.id))
         seen, results = [(observed, info["action_mask"])], []
         for action in episode.actions:
             assert action == expert.choose(env.unwrapped.position)
@@ -88,7 +92,7 @@ def test_no_dataset_is_replaced_or_left_half_written(minari, ours):
 @pytest.mark.filterwarnings("always::rj_env.errors.RunWarning")
 def test_games_with_other_rules_are_those_of_the_recovered_environment(rj, minari):
     options = "--games", 3, "--opponent", "greedy", "--dice", 3, "--rules", "family-v1", "--show-rules"
-    assert "club-v1 knows only the published rules" in rj("dataset", "club", "family-v0", *options).err
+    assert "club-v1 never met these rules" in rj("dataset", "club", "family-v0", *options).err
     dataset = minari.load_dataset("family-v0")
     env = dataset.recover_environment()
     firsts = [episode.observations[0] for episode in dataset]
@@ -97,9 +101,51 @@ def test_games_with_other_rules_are_those_of_the_recovered_environment(rj, minar
 
 
 @slow
-def test_a_dataset_never_holds_a_command(ours):
+def test_a_dataset_holds_no_command_and_no_local_path(ours, tmp_path):
+    save_bot(load_bot("club"), bot := tmp_path / "mine.safetensors")
     opponent = f"cmd={shlex.quote(sys.executable)} -m rj_training.cli analyse - --json --bot greedy"
-    assert ours.write_dataset("greedy", "command-v0", 2, opponent=opponent, dice=3).spec.env_spec is None
+    assert ours.write_dataset(bot, "shared/command-v0", 2, opponent=opponent, dice=3).spec.env_spec is None
+    ours.write_dataset("greedy", "shared/file-v0", 2, opponent=bot, dice=3)
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "shared").rglob("*") if file.is_file())
+    assert b"mine.safetensors" in stored and b"--bot" not in stored and tmp_path.name.encode() not in stored
+
+
+@slow
+def test_two_seeds_share_no_game(ours):
+    sets = [ours.write_dataset("greedy", f"part-v{seed}", 20, opponent="greedy", seed=seed) for seed in (0, 1)]
+    assert len({episode.observations.tobytes() for each in sets for episode in each}) == 40
+
+
+@slow
+def test_the_opponent_is_recovered_in_any_folder_and_is_no_namesake(minari, ours, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "relative")
+    save_bot(load_bot("club"), "rival.safetensors")
+    (episode,) = ours.write_dataset("greedy", "mine/file-v0", 1, opponent="rival.safetensors@depth=2+greedy")
+    save_bot(load_bot("novice"), "rival.safetensors")
+    env = minari.load_dataset("mine/file-v0").recover_environment()
+    seen = [env.reset(seed=0)[0], *(env.step(action)[0] for action in episode.actions)]
+    np.testing.assert_equal(seen, episode.observations)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("rival.py").write_text("def play(observations, masks): return masks.argmax(axis=1)")
+    dataset = ours.write_dataset("greedy", "mine/code-v0", 1, opponent="rival:play")
+    dataset.recover_environment()
+    Path("rival.py").write_text("def play(observations, masks): return 47 - masks[:, ::-1].argmax(axis=1)")
+    with pytest.raises(InputError, match="rival:play is other code"):
+        dataset.recover_environment()
+    dataset.recover_environment(code={})
+    del sys.modules["rival"]
+
+
+@slow
+def test_the_game_is_the_one_that_the_bot_learned(rj, minari, ours, tmp_path):
+    save_bot(load_bot("club"), bot := tmp_path / "small.safetensors", dice=3, rules="bonus0")
+    assert "3 dice and the rules bonus0" in rj("dataset", bot, "own-v0", "--games", 1, "--opponent", "greedy").err
+    options = minari.load_dataset("own-v0").spec.env_spec.kwargs
+    assert (options["dice"], options["rules"]) == (3, "bonus0-height4-points123456")
+    with pytest.raises(InputError, match="cannot take series=5"):
+        ours.write_dataset("greedy", "series-v0", series=5)
 
 
 @slow

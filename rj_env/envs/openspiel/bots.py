@@ -24,6 +24,7 @@ class _OurBot(pyspiel.Bot):
 
     def __init__(self, bot: Bot) -> None:
         super().__init__()
+        bot.check_no_memory("to_openspiel")
         self.bot = bot
 
     def restart_at(self, state: RoughJusticeState) -> None:

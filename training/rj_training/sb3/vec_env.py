@@ -102,7 +102,8 @@ class RoughJusticeVecEnv(WithOpponent, VecEnv):
         return self.env_method("render")
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """End any program that plays as the opponent."""
+        self._opponents.close()
 
     def _infos(self, masks: np.ndarray) -> list[dict[str, Any]]:
         masks = masks.reshape(self.num_envs, -1)

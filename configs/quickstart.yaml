@@ -1,6 +1,5 @@
 # A first agent, in about a minute.
-version: 1
-algorithm: ppo
+algorithm: pqn
 steps: 1_000_000
 curves:
   points: 5

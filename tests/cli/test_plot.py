@@ -61,19 +61,24 @@ def test_wins_and_truncated_games_are_shown_beside_the_margins(rj, runs, figures
 
 
 def test_runs_with_other_dice_or_rules_get_other_panels(runs, tmp_path):
-    configs = {"a": "dice: 3", "b": "dice: 12", "c": "dice: 3\nseed: 1", "d": "dice: 3\nrules: family-v1"}
+    configs = {"a": "dice: 3", "b": "dice: 12", "c": "dice: 3\nseed: 1", "d": "dice: 3\nrules: family-v1\nseries: 5"}
+    configs |= {name: f"dice: 3\nrules: bonus1,bonus2,bonus3,bonus{n}" for name, n in (("e", 4), ("f", 5))}
     for name, text in configs.items():
         shutil.copytree("ppo", name)
         (tmp_path / name / "config.yaml").write_text(text)
     figure = plot_runs(list(configs), curves="train/loss")
     labels = [text.get_text() for text in figure.legends[0].get_texts()]
     assert {
-        axes.get_title(): [label for label, line in zip(labels, axes.lines, strict=True) if len(line.get_xdata())]
+        axes.get_title().replace("\n", " "): [
+            label for label, line in zip(labels, axes.lines, strict=True) if len(line.get_xdata())
+        ]
         for axes in figure.axes
     } == {
-        "train/loss\n3 dice a side": ["a", "c"],
-        "train/loss\n12 dice a side": ["b"],
-        "train/loss\n3 dice a side, family-v1": ["d"],
+        "train/loss 3 dice a side": ["a", "c"],
+        "train/loss 12 dice a side": ["b"],
+        "train/loss 3 dice a side, rules family-v1, in series of 5": ["d"],
+        "train/loss 3 dice a side, 4 sets of rules (list 1)": ["e"],
+        "train/loss 3 dice a side, 4 sets of rules (list 2)": ["f"],
     }
     assert not list(tmp_path.glob("*.png"))
 

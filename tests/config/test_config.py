@@ -1,3 +1,5 @@
+from collections import UserDict, UserList
+
 import numpy as np
 import pytest
 
@@ -67,9 +69,12 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
     ("content", "cause"),
     [
         ("learning_rat: 1", "Unknown key 'learning_rat'. Did you mean 'learning_rate'"),
-        ("size: 1", "Did you mean 'pool.size'"),
-        ("pool:\n  sise: 1", "Did you mean 'pool.size'"),
-        ("seed: 1\nSeed: 2", "'seed' is repeated in the config .*line 2"),
+        ("algorithm: ppo\nsize: 1", "Did you mean 'pool.size'"),
+        ("algorithm: ppo\npool:\n  sise: 1", "Did you mean 'pool.size'"),
+        ("seed: 1\nSeed: 2", "'seed' is repeated"),
+        ("seed: 1\nseed: 2", "run.yaml. The key 'seed' is repeated in line 2"),
+        ("entropy: 0.1", "The learner is pqn, unless .* algorithm=ppo"),
+        ("<<: 3", "After <<"),
         ("pool:\n  size: 1\npool.size: 2", "'size' is repeated"),
         ("algorithm: pp0", "Did you mean 'ppo'"),
         ("steps: 1.5", "steps is 1.5"),
@@ -77,22 +82,21 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("steps: 1e999999999", "ordinary size"),
         ("learning_rate: .nan", "learning_rate"),
         ("dice: 25", "dice must be a whole number from 1 to 24, not 25"),
-        ("parallel_games: 65536\nrollout_steps: 1000", "at most 4,194,304"),
-        ("pool.fixed: [greedy, ' cmd=true']", "is a command"),
+        ("opponents: [greedy, ' cmd=true']", "is a command"),
         ("curves.opponents: greedy, cmd=true", "is a command"),
-        ("pool: 3", "section"),
-        ("version: 2", "newer"),
+        ("curves: 3", "section"),
+        ("version: 4", "newer"),
         ("", "key: value"),
         ("steps=5", "key: value"),
         ("steps: [1", "line 1"),
         ("steps: !!python/object/apply:os.getcwd []", "steps is"),
         ("a: " + "[" * 5000, "deeper than 16"),
-        ("a: &a [*a]", "deeper than 16"),
-        (BOMB, "more than 10,000 values"),
-        ("#" * 100_001, "limit of 0.1 MB"),
+        ("a: &a [*a]", "recursive"),
+        (BOMB, "more than 100,000 values"),
+        ("#" * 500_001, "limit of 0.5 MB"),
         (b"\0\1\2", "not text"),
     ],
-    ids=range(25),
+    ids=range(27),
 )
 def test_a_bad_config_is_refused_with_its_cause(settings, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -105,7 +109,7 @@ def test_a_bad_override_is_refused(settings, overrides, cause):
         settings(CLEAN, *overrides)
 
 
-@pytest.mark.parametrize("name", sorted(config.presets().keys() - {"baselines", "suite", "suite-tuning"}))
+@pytest.mark.parametrize("name", [name for name in config.presets() if "algorithms" not in config.read(name)])
 def test_each_preset_is_valid(name):
     assert prepare(config.read(name))[0].steps > 10**5
 
@@ -147,7 +151,7 @@ def test_a_number_that_may_be_grouped_in_thousands_is_refused(settings, key, typ
         ("hidden", "[64,  # not 1,024\n 32]", [64, 32]),
         ("steps", "500.0", 500),
         ("steps", "1.500e6", 1_500_000),
-        ("gamma", "1.000", 1),
+        ("trace", "1.000", 1),
         ("dice", "1.2e1", 12),
         ("dice", "10V12", "10v12"),
         ("dice", "4..12", "4..12"),
@@ -218,10 +222,52 @@ def test_a_users_own_key_is_never_taken_for_an_alias():
 
 
 def test_a_dict_takes_dotted_keys_and_numpys_numbers_as_a_sweep_gives_them():
-    given = {"curves": {"points": 2}, "curves.games": np.int64(8), "pool.focus": np.float32(2), "hidden": np.int64(8)}
+    given = {"curves": {"points": 2}, "curves.games": np.int64(8), "temperature": np.float32(2), "hidden": np.int64(8)}
     found = prepare(config.read(given))[0]
-    assert (found.curves.points, found.curves.games, found.pool.focus, found.hidden) == (2, 8, 2, [8])
+    assert (found.curves.points, found.curves.games, found.temperature, found.hidden) == (2, 8, 2, [8])
     assert given["curves"] == {"points": 2}
     for twice in ({"curves": {"games": 4}}, {"curves": 3}):
         with pytest.raises(InputError, match="repeated"):
             config.read(twice | {"curves.games": 8})
+
+
+def test_the_default_and_the_quickstart_are_pqn():
+    assert prepare({"dice": 3})[0].algorithm == prepare(config.read("quickstart"))[0].algorithm == "pqn"
+
+
+def test_hydras_containers_become_pythons_own():
+    given = UserDict(algorithms=UserDict(a=UserDict(grid=UserDict(hidden=UserList([UserList([8])])))))
+    for found in (config.read(given), config.overridden(given)):
+        assert repr(found) == "{'algorithms': {'a': {'grid': {'hidden': [[8]]}}}}"
+
+
+@pytest.mark.parametrize("none", ["None", "null", "~", ""])
+def test_a_sweeps_none_is_no_value_wherever_a_setting_can_have_none(none):
+    class Own(Settings):
+        clip: float | None = 1
+        word: str = "a"
+
+    found = prepare(config.overridden([f"{key}={none}" for key in ("start_from", "rules", "opponents")]))[0]
+    assert (found.start_from, found.rules, found.opponents) == (None, None, [])
+    found = config.validated(Own, config.overridden([f"clip={none}", f"word={none}"]))
+    assert (found.clip, found.word) == (None, none)
+
+
+@pytest.mark.parametrize(
+    ("base", "own", "pool"),
+    [
+        ("{pool.fixed: a, pool.size: 4}", "<<: *base, pool.size: 8", {"fixed": "a", "size": "8"}),
+        ("{pool: {fixed: a, size: 4}}", "pool.size: 8, <<: *base", {"fixed": "a", "size": "8"}),
+        ("{pool.fixed: a}", "<<: *base, pool: {size: 8}", {"fixed": "a", "size": "8"}),
+        ("{pool: {fixed: a}}", "<<: *base, pool: {size: 8}", {"size": "8"}),  # as YAML has it
+        ("{<<: {pool.fixed: a}, pool.size: 4}", "<<: [{pool.size: 8}, *base]", {"fixed": "a", "size": "8"}),
+    ],
+)
+def test_a_merge_keeps_each_inherited_key_that_a_mapping_lacks(base, own, pool, tmp_path):
+    (tmp_path / "a.yaml").write_text(f"one: &base {base}\ntwo: {{{own}}}")
+    values = config.read(tmp_path / "a.yaml")
+    assert values["two"] == {"pool": pool} and values["one"]["pool"].get("size") != "8"
+
+
+def test_as_many_opponents_as_a_pool_holds():
+    assert len(prepare({"opponents": ["greedy"] * 100})[0].opponents) == 100

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,12 @@ import yaml
 from rj_env import InputError
 from rj_env.bots import save_bot
 from rj_training import config
-from rj_training.algorithms import train
-from rj_training.config import history
+from rj_training.algorithms import pqn, resolved, train
 from rj_training.runs import RunWarning
 from rj_training.runs.checkpoint import read_checkpoint
 from rj_training.runs.curves import read_curves
 from rj_training.runs.folder import RunFolder
+from tests.positions import EXAMPLE
 from tests.runs.players import linear
 from tests.small_runs import SMALL, stop_at
 
@@ -35,6 +36,15 @@ def train(settings, state):
     while True:
         yield runs.Progress(steps, linear(-1), {{}}, lambda: {{"steps": steps, "network": {{}}}})
         steps += 1
+"""
+NETWORK = """
+import torch
+class Net(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(112, 49)
+    def forward(self, observations):
+        outputs = torch.{}(super().forward(observations))
+        return outputs[:, :48], outputs[:, 48]
 """
 RIVAL = "def play(observations, masks):\n    return masks.argmax(axis=1)\n"
 
@@ -110,33 +120,84 @@ def test_a_first_release_run_is_held_to_its_bots_notes_and_its_weights(tmp_path)
         train(SMALL["td"], run, resume=True)
 
 
+@pytest.mark.parametrize(
+    "stopped", sorted(RELEASED.parent.glob("*/runs/*")), ids=lambda path: f"{path.parts[-3]}-{path.name}"
+)
+def test_a_released_run_keeps_its_settings_whatever_the_defaults_become(stopped):
+    then = config.flat(stored(stopped))
+    now = resolved(then["algorithm"], (), RunFolder(stopped))[0]
+    assert (then | {"version": now.version}).items() <= config.flat(now.model_dump()).items()
+    assert config.flat(now.model_dump()).keys() == config.flat(RunFolder(stopped).stored_settings()).keys()
+
+
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn", "td"])
-def test_a_first_release_run_resumes_by_its_presets_name_twice(algorithm, tmp_path):
+def test_a_first_release_run_resumes_by_a_presets_name_twice(algorithm, tmp_path):
     run = shutil.copytree(RELEASED / "runs" / algorithm, tmp_path / "run")
-    then = config.flat(stored(run))
-    assert history.is_stored(stored(run))
-    typed = [f"{key}={json.dumps(value) if isinstance(value, list) else value}" for key, value in then.items()]
     with pytest.raises(KeyboardInterrupt):
-        train(algorithm, run, typed, resume=True, watch=stop_at(256))
-    train(algorithm, run, typed, resume=True)
-    assert {key: value for key, value in (history.OLD_DEFAULTS[algorithm] | then).items() if value is not None} == (
-        config.flat(stored(run))
+        train(algorithm, run, resume=True, watch=stop_at(256))
+    train("quickstart", run, resume=True)
+    assert (stored(run)["algorithm"], stored(run)["optimiser"], read_curves(run)[-1]["steps"]) == (
+        algorithm,
+        "adam",
+        384,
     )
 
 
-def test_a_changed_default_and_a_tuned_preset_leave_a_stored_run_as_it_was(tmp_path, monkeypatch):
+def test_a_changed_default_a_new_key_and_a_tuned_preset_leave_a_stored_run_as_it_was(tmp_path, monkeypatch):
     preset, run = tmp_path / "preset.yaml", tmp_path / "run"
     monkeypatch.setattr("rj_training.config.reading.presets", lambda: {"shipped": preset})
-    preset.write_text(yaml.safe_dump(SMALL["td"]))
+    preset.write_text(yaml.safe_dump(SMALL["pqn"]))
+    whole = train("shipped", tmp_path / "whole").analyse(EXAMPLE)
     with pytest.raises(KeyboardInterrupt):
         train("shipped", run, watch=stop_at(64))
 
-    preset.write_text(yaml.safe_dump(SMALL["td"] | {"optimiser": "adam"}))
+    class Later(pqn.Settings):
+        trace: float = 0.1
+        new_key: int = 1
+
+    monkeypatch.setattr(pqn, "Settings", Later)
+    preset.write_text(yaml.safe_dump(SMALL["pqn"] | {"optimiser": "adam"}))
     with pytest.raises(InputError, match=r"optimiser \(muon then, adam now\)"):
         train("shipped", run, ["optimiser=adam"], resume=True)
-    train("shipped", run, resume=True)
-    train("shipped", tmp_path / "fresh")
-    assert (stored(run)["optimiser"], stored(tmp_path / "fresh")["optimiser"]) == ("muon", "adam")
+    assert train("shipped", run, resume=True).analyse(EXAMPLE) == whole
+    assert train(SMALL["pqn"], run, resume=True).analyse(EXAMPLE) == whole
+    assert train(SMALL["pqn"], tmp_path / "fresh").analyse(EXAMPLE) != whole
+
+
+def test_another_learners_run_is_not_resumed():
+    with pytest.raises(InputError, match="holds a run of td, not of pqn"):
+        resolved("pqn", (), RunFolder(RELEASED / "runs/td"))
+
+
+def test_a_stored_config_cannot_grant_trust(tmp_path):
+    (tmp_path / "run.json").write_text('{"version": 1, "starts": []}')
+    (tmp_path / "config.yaml").write_text("algorithm: pqn\nopponents: [greedy+model.zip@trusted]")
+    with pytest.raises(InputError, match=r"given opponents again.*cannot grant trust"):
+        resolved("pqn", (), RunFolder(tmp_path))
+    assert resolved("pqn", ["opponents=greedy+model.zip@trusted"], RunFolder(tmp_path))[0].opponents
+
+
+def test_a_network_that_a_notebook_has_redefined_is_refused(tmp_path, monkeypatch):
+    def run(activation, steps):
+        exec(NETWORK.format(activation), vars(notebook))
+        train(SMALL["pqn"] | {"network": notebook.Net, "steps": steps}, tmp_path, resume=True)
+
+    monkeypatch.setitem(sys.modules, "notebook", notebook := types.ModuleType("notebook"))
+    run("relu", 64)
+    with pytest.raises(InputError, match="notebook:Net in network"):
+        run("tanh", 128)
+    run("relu", 128)
+
+
+def test_a_run_folder_holds_no_secret_and_no_home_path(module, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["sweep.py", "--key=SECRET"])
+    module("keys", "KEY = 'SECRET'")
+    module("rival", "import keys\n" + RIVAL)
+    save_bot(linear(-1), "other.safetensors")
+    own(f"curves.opponents=rival:play,{tmp_path}/other.safetensors")
+    assert {path.name for path in Path("run/code").rglob("*.py")} == {"learner.py", "rival.py"}
+    assert not [path for path, text in files(Path("run")).items() if b"SECRET" in text or bytes(tmp_path) in text]
 
 
 @pytest.mark.parametrize("name", ["rival", "rival@sample", "greedy+rival@sample", "rival/bot.safetensors", "loads:bot"])
@@ -213,7 +274,7 @@ def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path):
         with pytest.raises(InputError, match=cause):
             read_checkpoint(folder)
     for content, cause in [
-        (whole | {"version": 2}, "newer"),
+        (whole | {"version": 4}, "newer"),
         (whole | {"state": Path()}, "not a checkpoint"),
         ({"version": 1}, "not a checkpoint"),
     ]:

@@ -6,24 +6,35 @@ A file here defines a `Settings` class and a generator `train(settings, state)`.
 import importlib
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from rj_env.bots import Bot
-from rj_env.errors import InputError, one_of
+from rj_env.bots.loading import refuse_stored
+from rj_env.errors import InputError, check_version, one_of, prefixed
 from rj_env.files import PathLike
 from rj_env.plugins import is_reference, reference_to, resolve, takes
+from rj_env.upgrade.runs import CONFIG_VERSION
 from rj_training.install import needs_everything
 
 with needs_everything():
-    from rj_training.config import Overrides, Source, aliases, history, is_preset, merged, read, validated
-    from rj_training.config.checking import keys_of
+    from rj_training.config import (
+        Overrides,
+        Source,
+        aliases,
+        flat,
+        keys_of,
+        merged,
+        overridden,
+        preset_name,
+        read,
+        validated,
+    )
+    from rj_training.config.values import texts_in
     from rj_training.runs import Settings
-    from rj_training.runs.checkpoint import read_checkpoint
-    from rj_training.runs.curves import Point
     from rj_training.runs.folder import RunFolder
     from rj_training.runs.progress import Algorithm
-    from rj_training.runs.training import run
+    from rj_training.runs.training import Watch, run
 
 __all__ = ["train"]
 
@@ -31,35 +42,49 @@ NAMES = [module.name for module in pkgutil.iter_modules(__path__)]
 
 
 def train(
-    config: Source | None = None,
-    out: PathLike | None = None,
-    overrides: Overrides = (),
-    *,
-    resume: bool = False,
-    watch: Callable[[int, int, Point | None], None] | None = None,
-    source: Source | None = None,
+    config: Source, out: PathLike, overrides: Overrides = (), *, resume: bool = False, watch: Watch | None = None
 ) -> Bot:
-    """Train into the run folder `out`, and return the last bot.
+    """Train into the run folder `out`, and return the last bot, which knows its dice and rules.
 
-    `config` is a file, a preset's name or a dict, and `source` is another name for it. `overrides` is a dict, or texts
-    such as "steps=1e6". In a dict, `network` may be a class and `algorithm` a function. `watch` is told the steps
-    taken, the steps to take, and each new point of the curves.
+    `config` is a file, a preset's name or a dict. `overrides` is a dict, or texts such as "steps=1e6". In a dict,
+    `network` may be a class and `algorithm` a function. With `resume`, both go on top of the run's stored settings.
+    `watch` is told the steps taken, the steps to take, and each new point of the curves.
 
     A dict's keys may be dotted. Between two points of the curves, `watch` gets None. An exception in it, as when a
     trial is pruned, saves the run and ends it. Runs in threads of one process take turns, so that each gives the bot of
     its seed; for speed, use processes.
     """
-    given = [each for each in (config, source) if each is not None]
-    if len(given) != 1 or out is None:
-        raise TypeError('train takes one config and a folder, as in train("pqn", "runs/mine").')
     folder = RunFolder(out)
-    return run(*prepare(_values(given[0], overrides, folder if resume else None)), folder, resume=resume, watch=watch)
+    return run(*resolved(config, overrides, folder if resume else None), folder, resume=resume, watch=watch)
 
 
-def prepare(values: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
-    """The checked settings of a config, and the algorithm that they name."""
-    name, kind, algorithm = find(values)
-    return validated(kind, aliases.translated(values, keys_of(kind)) | {"algorithm": name}), algorithm
+def resolved(config: Source, overrides: Overrides, resumed: RunFolder | None) -> tuple[Settings, Algorithm]:
+    """`prepare` of a config and its overrides, on top of the settings of any run that they resume."""
+    given, changes = read(config), overridden(overrides)
+    if not (resumed and (stored := resumed.stored_settings())):
+        return prepare(given, changes)
+    if preset := preset_name(config):  # presets get tuned, as defaults do
+        given = {"algorithm": preset} if preset in NAMES else {}
+    if "algorithm" in (typed := merged(given, changes)) and (name := find(typed)[0]) != stored.get("algorithm"):
+        raise InputError(f"{resumed.path} holds a run of {stored.get('algorithm')}, not of {name}.")
+    settings, algorithm = prepare(stored, given, changes)
+    _check_trust(settings, typed)
+    return settings, algorithm
+
+
+def prepare(*layers: Mapping[str, Any]) -> tuple[Settings, Algorithm]:
+    """The checked settings of configs, each on top of those before it, and the algorithm that they name."""
+    for layer in layers:
+        with prefixed("Cannot use the config."):
+            check_version("config", str(layer.get("version", CONFIG_VERSION)).removesuffix(".0"), CONFIG_VERSION)
+    name, kind, algorithm = find(merged(*layers))
+    values = merged(*(aliases.translated(layer, keys_of(kind)) for layer in layers))
+    try:
+        return validated(kind, values | {"version": CONFIG_VERSION, "algorithm": name}), algorithm
+    except InputError as error:
+        if "algorithm" in values or values.keys() <= kind.model_fields.keys():
+            raise
+        raise InputError(f"{error} The learner is {name}, unless the config names another: algorithm=ppo.") from None
 
 
 def find(values: Mapping[str, Any]) -> tuple[str, type[Settings], Algorithm]:
@@ -83,15 +108,11 @@ def find(values: Mapping[str, Any]) -> tuple[str, type[Settings], Algorithm]:
     return name, kind, algorithm
 
 
-def _values(source: Source, overrides: Overrides, resumed: RunFolder | None) -> dict[str, Any]:
-    """The config with its overrides. A stored run keeps its own values where a default has changed since."""
-    given, changes = read(source), read({}, overrides)
-    name, kind, _ = find(merged(given, changes))
-    given, changes = (aliases.translated(each, keys_of(kind)) for each in (given, changes))
-    values = merged(given, changes) | {"algorithm": name}
-    if resumed and resumed.record.exists() and name in history.OLD_DEFAULTS:
-        stored = resumed.stored_settings(read_checkpoint(resumed.path) if resumed.checkpoint.exists() else None)
-        if stored.get("algorithm") == name:
-            typed = changes if is_preset(source) else values  # presets get tuned, as defaults do
-            return merged(merged(values, history.kept_from(stored)), typed)
-    return history.as_stored(values) if history.is_stored(values) else values
+def _check_trust(settings: Settings, typed: Mapping[str, Any]) -> None:
+    """A run folder may come from anyone, so only the user can name a file as trusted."""
+    known = keys_of(type(settings))
+    typed_keys = flat(aliases.translated(typed, known)).keys()
+    for key in set(settings.bot_keys) - typed_keys:
+        for name in texts_in(settings.value_of(key)):
+            with prefixed(f"Cannot resume without being given {key} again."):
+                refuse_stored(name)

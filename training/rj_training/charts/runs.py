@@ -7,20 +7,26 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from rj_env.arena.display import dice_in_words
-from rj_env.errors import InputError, one_or_many, quoted, suggestion
+from rj_env.errors import InputError, one_or_many, prefixed, quoted, suggestion
 from rj_env.files import PathLike
+from rj_env.text import printable
 from rj_training import config
 from rj_training.charts.labels import short_names
 from rj_training.charts.panels import SECONDS, STEPS, Curves, draw_curves
 from rj_training.charts.style import check_target
-from rj_training.text import printable
+from rj_training.config.values import Dice, Rules, Section, Whole
 
 Points = list[dict[str, float]]
 
 MAX_RUNS = 35  # as many as have a style of their own
 MAX_PANELS = 36
 _Y_LABELS = {"margin": "Margin (points)", "wins": "Games won", "truncated": "Games truncated"}
+
+
+class _Game(Section, extra="ignore"):
+    dice: Dice
+    rules: Rules = None
+    series: Whole = 1
 
 
 def plot_runs(
@@ -47,7 +53,7 @@ def plot_runs(
             )
     labels = short_names(paths)
     points = dict(zip(labels, map(read_curves, paths), strict=True))
-    games = dict(zip(labels, map(_game, paths), strict=True))
+    games = dict(zip(labels, _games(paths), strict=True))
 
     keys = dict.fromkeys(key for each in points.values() for point in each for key in point)
     known = [key for key in keys if key not in ("steps", "seconds") and not key.startswith(("low/", "high/"))]
@@ -72,11 +78,22 @@ def plot_runs(
     return draw_curves(panels[:MAX_PANELS], SECONDS if time else STEPS, targets)
 
 
-def _game(folder: Path) -> str:
-    """The dice and any other rules with which a run's curves were played."""
+def _games(folders: list[Path]) -> list[str]:
+    """The game of each run's curves, in words. Long lists of rules that differ but read alike get numbers."""
+    games = list(map(_game, folders))
+    alike = {words: list(dict.fromkeys(rules for each, rules in games if each == words)) for words, _ in games}
+    return [words + f" (list {alike[words].index(rules) + 1})" * (len(alike[words]) > 1) for words, rules in games]
+
+
+def _game(folder: Path) -> tuple[str, str | None]:
+    from rj_training.runs.curves import game_in_words
+
     values = config.read(folder / "config.yaml") if (folder / "config.yaml").is_file() else {}
-    dice = dice_in_words(values["dice"]) if "dice" in values else "dice not recorded"
-    return printable(", ".join([dice, *map(str, one_or_many(values.get("rules") or []))]))
+    if "dice" not in values:
+        return "dice not recorded", None
+    with prefixed(f"Cannot use {folder / 'config.yaml'}."):
+        game = config.validated(_Game, values)
+    return printable(game_in_words(game.dice, game.rules, game.series)), game.rules
 
 
 def _usual(known: list[str], runs: Iterable[Points]) -> list[str]:

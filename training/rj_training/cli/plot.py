@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rj_training.text import printable
+from rj_training.cli.output import print_text
 
 
 def command(
@@ -28,4 +28,4 @@ def command(
         from rj_training.charts import plot_runs
 
         plot_runs(runs, out, curve or (), time)
-    print(printable(str(out)))
+    print_text(str(out))

@@ -10,10 +10,9 @@ from typing import Annotated
 import typer
 
 from rj_training.cli.options import Overrides
-from rj_training.cli.output import note, progress_bar
-from rj_training.text import printable
+from rj_training.cli.output import note, print_text, progress_bar
 
-_CONFIG_HELP = "A YAML file, or a preset: pqn, ppo_two_seat, pqn_original, alphazero, td, ppo, dqn, quickstart (PPO)."
+_CONFIG_HELP = "A YAML file, or a preset: quickstart, pqn, pqn_recurrent, ppo_two_seat, alphazero, td, ppo, dqn, ..."
 
 
 def command(
@@ -24,33 +23,41 @@ def command(
 ) -> None:
     """Train a bot by self-play."""
     from rj_env.errors import InputError
-    from rj_training.algorithms import train
+    from rj_training.algorithms import resolved
     from rj_training.runs import DivergedError, RunWarning
-    from rj_training.runs.curves import Point
+    from rj_training.runs.curves import Point, game_in_words
+    from rj_training.runs.folder import RunFolder
     from rj_training.runs.signals import Stopped
+    from rj_training.runs.training import run
 
     warnings.simplefilter("always", RunWarning)  # these are part of what the command reports
     try:
+        folder = RunFolder(out)
+        settings, algorithm = resolved(config, overrides or (), folder if resume else None)
+        game = game_in_words(**settings.match_options())
+        headings = [f"Training {settings.algorithm} for {settings.steps:,} steps, with {game}."]
         with progress_bar("Training", stays=True) as show, _disk_errors_told_once():
 
             def watch(steps: int, total: int, point: Point | None) -> None:
+                if headings:  # once the run has begun
+                    note(headings.pop())
                 show(steps / total)
                 if steps == 0 and resume:
-                    note(printable(f"{out} holds no progress to resume, so training starts from step 0."))
+                    note(f"{out} holds no progress to resume, so training starts from step 0.")
                 if point:
                     margins = [f"{key[7:]} {value:+5.1f}" for key, value in point.items() if key.startswith("margin/")]
                     against = f"  against {'  '.join(margins)}" if margins else ""
                     share = point["truncated/itself"]
                     stalls = f"  {share:.0%} truncated against itself" if share else ""
-                    note(printable(f"{steps:>11,} steps {point['seconds']:5.0f} s{against}{stalls}"))
+                    note(f"{steps:>11,} steps {point['seconds']:5.0f} s{against}{stalls}")
 
-            train(config, out, overrides or (), resume=resume, watch=watch)
+            run(settings, algorithm, folder, resume=resume, watch=watch)
     except (Stopped, DivergedError) as error:
-        note(printable(_with_flags(error)))
+        note(_with_flags(error))
         raise typer.Exit(getattr(error, "status", 1)) from None
     except InputError as error:
         raise InputError(_with_flags(error)) from None
-    print(printable(str(out)))
+    print_text(str(out))
 
 
 @contextlib.contextmanager

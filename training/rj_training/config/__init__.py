@@ -1,7 +1,7 @@
 """From YAML, dicts and overrides to checked settings, for runs and benchmarks alike."""
 
-from rj_training.config.checking import validated
-from rj_training.config.reading import Overrides, Source, is_preset, overridden, presets, read
+from rj_training.config.checking import keys_of, validated
+from rj_training.config.reading import Overrides, Source, overridden, preset_name, presets, read
 from rj_training.config.sections import differences, flat, merged, nested
 
 __all__ = [
@@ -9,10 +9,11 @@ __all__ = [
     "Source",
     "differences",
     "flat",
-    "is_preset",
+    "keys_of",
     "merged",
     "nested",
     "overridden",
+    "preset_name",
     "presets",
     "read",
     "validated",

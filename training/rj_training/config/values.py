@@ -1,20 +1,23 @@
 """The kinds of value that settings take, each read as people type it."""
 
+import contextlib
 import numbers
 import os
 import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from rj_env.bots.command_bot import refuse_command
+from rj_env.bots.pool import MAX_SIZE
 from rj_env.errors import one_or_many
 from rj_env.game import dice
 from rj_env.game.families import Family
-from rj_training.text import check_commas, check_points, read_number
+from rj_env.provenance import without_home
+from rj_env.text import check_commas, check_points, read_number
 
-_NONE = ("", "null", "~")
+_NONE = ("", "~", "null", "Null", "NULL", "None")  # as YAML and sweeps write it
 
 
 def _number(value: Any) -> Any:
@@ -34,7 +37,7 @@ def _dice(value: Any) -> Any:
 
 
 def _rules(value: Any) -> str | None:
-    return None if isinstance(value, str) and value.strip() in _NONE else Family.read(_digits_read(value)).written
+    return Family.read(_digits_read(value)).written
 
 
 def _digits_read(value: Any) -> Any:
@@ -52,21 +55,25 @@ def _word(value: Any) -> Any:
 
 def several(value: Any) -> Any:
     """Reads one item, or `a,b`, as a list."""
+    if value is None:
+        return []
     if isinstance(value, str):
         return [item.strip() for item in check_commas(value).split(",") if item.strip()]
     return [value] if isinstance(value, numbers.Real | os.PathLike) else value
 
 
 def _name(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    """A shell spells out the home folder, which a run folder that is passed on should not."""
+    return without_home(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
+    """Each text, however deep it lies in lists and sections."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple | set):
         for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts(each)
+            yield from texts_in(each)
 
 
 AnyCase = BeforeValidator(_word)
@@ -86,8 +93,8 @@ Games = Annotated[Whole, Field(ge=1, le=65_536)]
 BatchSize = Annotated[Whole, Field(ge=2, le=1 << 20)]
 Widths = Annotated[list[Annotated[Whole, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16), Several]
 Name = Annotated[str, BeforeValidator(_name)]  # or a path
-NameOrNone = Annotated[Name | None, AfterValidator(lambda name: None if name in _NONE else name)]
-Names = Annotated[list[Name], Field(max_length=32), Several]
+NameOrNone = Name | None
+Names = Annotated[list[Name], Field(max_length=MAX_SIZE), Several]
 
 
 class Section(BaseModel):
@@ -99,9 +106,18 @@ class Section(BaseModel):
     @classmethod
     def _runs_no_command(cls, value: Any) -> Any:
         """Any text may name a bot in a user's own settings, and a config may come from anyone."""
-        for text in _texts(value):
+        for text in texts_in(value):
             refuse_command(text)
         return value
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _none_is_no_text(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        """Wherever a setting can do without a value."""
+        if isinstance(value, str) and value.strip() in _NONE:
+            with contextlib.suppress(ValueError, TypeError):
+                return validate(None)
+        return validate(value)
 
     @field_validator("*", mode="wrap")
     @classmethod

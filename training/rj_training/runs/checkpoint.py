@@ -1,8 +1,4 @@
-"""A run's checkpoint: the algorithm's state, with how far the run has come and what it was started with.
-
-Release 1.0.0's has only the `_PARTS`, and its `ppo` and `dqn` stored SB3's whole "policy" in place of their networks.
-Later ones add "settings", "fingerprints", "code", and in "streams" the state of the random generators.
-"""
+"""A run's checkpoint: the algorithm's state, with how far the run has come and what it was started with."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +8,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from rj_env.errors import InputError, check_version, one_or_many
+from rj_env.errors import InputError, one_or_many
 from rj_env.files import PathLike, replacing
-from rj_training.config import history
+from rj_env.upgrade.runs import CHECKPOINT_VERSION, upgrade_checkpoint
 from rj_training.networks.copying import load_weights
 from rj_training.runs.memory import is_out_of_memory
 from rj_training.runs.progress import State
@@ -33,8 +29,7 @@ def read_checkpoint(folder: PathLike) -> State:
         raise InputError(f"{folder} has no {CHECKPOINT_FILE}. `rj train` writes one.")
     with path.open("rb") as file:
         try:
-            checkpoint = torch.load(file, map_location="cpu", weights_only=True)
-            check_version("checkpoint", checkpoint["version"], _version(checkpoint))
+            checkpoint = upgrade_checkpoint(torch.load(file, map_location="cpu", weights_only=True))
             if not all(isinstance(checkpoint[key], kind) for key, kind in _PARTS.items()):
                 raise TypeError
         except InputError as error:
@@ -49,7 +44,7 @@ def read_checkpoint(folder: PathLike) -> State:
 def write_checkpoint(path: Path, checkpoint: State) -> None:
     with replacing(path) as file:
         try:
-            torch.save(_tensors({"version": _version(checkpoint)} | checkpoint), file)
+            torch.save(_tensors({"version": CHECKPOINT_VERSION} | checkpoint), file)
         except RuntimeError as error:  # torch reports a full disk as an error of its own
             raise error.__context__ if isinstance(error.__context__, OSError) else error from None
 
@@ -60,34 +55,25 @@ def unreadable_parts(path: Path) -> list[str]:
 
 
 def load_network(network: nn.Module, state: State) -> None:
-    """From an algorithm's state. A whole "policy" begins with the network's tensors."""
-    from_policy = dict(zip(network.state_dict(), state.get("policy", {}).values(), strict=False))
-    load_weights(network, state.get("network", from_policy))
+    load_weights(network, state["network"])
 
 
 def load_target(target: nn.Module, state: State) -> None:
-    """From the state of `dqn`. A whole "policy" ends with the target network's tensors."""
-    tensors = list(state["target" if "target" in state else "policy"].values())[-len(target.state_dict()) :]
-    target.load_state_dict(dict(zip(target.state_dict(), tensors, strict=True)))
+    target.load_state_dict(state["target"])
 
 
 def start_from(network: nn.Module, folder: str) -> None:
     checkpoint = read_checkpoint(folder)
     try:
         load_network(network, checkpoint["state"])
-    except (RuntimeError, TypeError, AttributeError):
-        theirs = checkpoint.get("settings", {})
+    except (RuntimeError, TypeError, AttributeError, KeyError):
+        theirs = checkpoint["settings"] or {}
         keys = [key for key in ("algorithm", "network", "hidden", "show_rules") if theirs.get(key)]
         made_by = " ".join(f"{key}={','.join(map(str, one_or_many(theirs[key])))}" for key in keys)
         raise InputError(
             f"The weights of start_from={folder} do not fit this run's network. "
             f"Use the same network as it did: {made_by or 'see its config.yaml'}."
         ) from None
-
-
-def _version(checkpoint: State) -> int:
-    """That of the config in it, since nothing else has changed."""
-    return history.version_of(checkpoint.get("settings", {}))
 
 
 def _tensors(value: Any) -> Any:

@@ -6,24 +6,24 @@ import itertools
 import json
 import shutil
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from rj_env.bots import bot_file
-from rj_env.errors import DivergedError, InputError, RunWarning
+from rj_env.errors import DivergedError, InputError, RunWarning, prefixed
 from rj_env.files import PathLike, read_json, write_whole
-from rj_env.provenance import command, machine
+from rj_env.networks.file import read_notes
+from rj_env.own_code import Code
+from rj_env.provenance import command, machine, without_home
+from rj_env.upgrade.runs import RECORD_VERSION, upgrade_config
 from rj_training import config, overwriting
-from rj_training.config import history
 from rj_training.runs.checkpoint import CHECKPOINT_FILE, read_checkpoint, unreadable_parts, write_checkpoint
 from rj_training.runs.curves import CURVES_FILE, write_curves
 from rj_training.runs.progress import State
 from rj_training.runs.settings import Settings
-
-VERSION = 1
 
 
 class RunFolder:
@@ -53,22 +53,21 @@ class RunFolder:
                     self._remove([*self._copies, *parts, self.record])  # the record marks the folder, so it goes last
                 raise
 
-    def describe(self, settings: Settings, code: str | None, sources: Mapping[str, Mapping[str, bytes]]) -> None:
-        """Write the resolved config, and add this start to the record. `code` is a digest of the user's algorithm.
+    def describe(self, settings: Settings, algorithm_digest: str | None, codes: Sequence[Code]) -> None:
+        """Write the config, add this start to the record, and copy the files that the user named.
 
-        `sources` has the user's files by their digest, and they are copied to a folder of that name.
+        Those that they import are only listed, since one may hold secrets.
         """
         time = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        start = {"time": time, "command": command()} | machine() | ({"code": code} if code else {})
-        start |= {"sources": {digest: list(files) for digest, files in sources.items()}} if sources else {}
+        sources = {code.digest: list(code.files) for code in codes}
+        start = {"time": time, "command": command()} | machine() | {"code": algorithm_digest, "sources": sources}
         self._update_record(starts=[*self.read_record()["starts"], start])
-        write_whole(self.config, yaml.safe_dump(history.written(settings, exclude_none=True), sort_keys=False))
-        for digest, files in sources.items():
-            self._copies += [path for path in (self.code / digest, self.code) if not path.exists()]
-            for name, content in files.items():
-                if not (copy := self.code / digest / name).exists():
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    write_whole(copy, content)
+        write_whole(self.config, yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False))
+        for digest, files, name in codes:
+            if name and not (copy := self.code / digest / name).exists():
+                self._copies += [path for path in (self.code / digest, self.code) if not path.exists()]
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                write_whole(copy, files[name])
 
     def save(self, checkpoint: State) -> None:
         """Write the checkpoint, if the algorithm has a state, and the curves."""
@@ -98,17 +97,24 @@ class RunFolder:
         if kind in self._said and bool(self._said[kind]) == bool(sentence):
             return
         self._said[kind], before = sentence, read_cautions(self.path)
-        cautions = {key: words for key, words in (before | {kind: sentence}).items() if words}
+        cautions = {key: without_home(words) for key, words in (before | {kind: sentence}).items() if words}
         if cautions != before:
             self._update_record(cautions=cautions)
         if sentence:
             warnings.warn(f"{self.path}: {sentence}", RunWarning, stacklevel=1)
 
-    def stored_settings(self, checkpoint: State | None) -> dict[str, Any]:
-        """As the checkpoint has them. The first release's has none, and then config.yaml says, if it is there."""
-        if checkpoint and "settings" in checkpoint:
-            return dict(checkpoint["settings"])
-        return config.read(self.config) if self.config.is_file() else {}
+    def stored_settings(self) -> dict[str, Any]:
+        """Those of its run, if it holds one: as the checkpoint has them, or else as config.yaml does."""
+        if not self.record.exists():
+            return {}
+        if self.checkpoint.exists() and (settings := read_checkpoint(self.path)["settings"]):
+            return settings
+        if not self.config.is_file():
+            return {}
+        values, notes = config.read(self.config), read_notes(self.bot)
+        unedited = {key: notes[key] for key in ("dice", "seed") if key in notes}
+        with prefixed(f"Cannot use {self.config}."):
+            return upgrade_config(values) | unedited
 
     def keep_only_weights(self) -> None:
         """Cut the checkpoint down to what `start_from` reads, or remove it if it has no such part."""
@@ -123,8 +129,8 @@ class RunFolder:
 
     def read_record(self) -> dict[str, Any]:
         if not self.record.exists():
-            return {"version": VERSION, "starts": []}
-        record = read_json(self.record, "run record", VERSION)
+            return {"version": RECORD_VERSION, "starts": [], "cautions": {}}
+        record = read_json(self.record, "run record", RECORD_VERSION)
         if not (isinstance(record.get("starts"), list) and isinstance(record.get("cautions", {}), dict)):
             raise InputError(f"{self.record} is not a run's record. Use another folder.")
         return record

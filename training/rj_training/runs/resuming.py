@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from rj_env.errors import InputError, RunWarning
 from rj_env.networks.file import read_notes
 from rj_training import config
-from rj_training.config import history
 from rj_training.runs.checkpoint import read_checkpoint
 from rj_training.runs.folder import RunFolder
 from rj_training.runs.progress import State
@@ -21,20 +20,16 @@ def checkpoint_to_resume(folder: RunFolder, settings: Settings, origin: State) -
     notes = read_notes(folder.bot)
     if checkpoint is None and (folder.curves.exists() or (folder.bot.exists() and notes.get("steps") != "0")):
         raise InputError(f"{folder.path} has no checkpoint, so its run cannot go on. Use a new folder.")
-    if checkpoint and checkpoint.get("only_weights"):
+    if checkpoint and checkpoint["only_weights"]:
         raise InputError(
             f"{folder.path} keeps only its weights, as a benchmark's runs do, so it cannot go on. "
             f"Use a new folder, and begin there with start_from={folder.path}."
         )
 
-    stored = folder.stored_settings(checkpoint)
+    stored = (checkpoint and checkpoint["settings"]) or folder.stored_settings()
     if not stored:
         raise InputError(f"{folder.config} is missing, and nothing else says how the run was made. Put it back.")
-    if stored.get("algorithm") != settings.algorithm:
-        raise InputError(f"{folder.path} holds a run of {stored.get('algorithm')}, not of {settings.algorithm}.")
-    if checkpoint and "settings" not in checkpoint:  # the bot file knows these, even if config.yaml was edited
-        stored |= {key: notes[key] for key in ("dice", "seed") if key in notes}
-    before = config.validated(type(settings), history.as_stored(stored))
+    before = config.validated(type(settings), stored)
     then, now = (config.flat(each.model_dump(exclude=_MAY_CHANGE)) for each in (before, settings))
     if changed := config.differences(then, now):
         raise InputError(
@@ -43,9 +38,9 @@ def checkpoint_to_resume(folder: RunFolder, settings: Settings, origin: State) -
     if checkpoint:
         if settings.steps != before.steps and settings.steps < checkpoint["steps"]:
             raise InputError(f"The run has taken {checkpoint['steps']:,} steps, more than steps={settings.steps}.")
-        recorded = origin | checkpoint  # the first release's recorded nothing to compare with
-        _check_dependencies(recorded["fingerprints"], origin["fingerprints"])
-        if recorded["code"] != origin["code"]:  # mending a crash is a reason to resume
+        if checkpoint["fingerprints"] is not None:
+            _check_dependencies(checkpoint["fingerprints"], origin["fingerprints"])
+        if checkpoint["code"] not in (None, origin["code"]):  # mending a crash is a reason to resume
             warnings.warn(
                 f"The code of {settings.algorithm} has changed since step {checkpoint['steps']:,}, so the run may not "
                 f"end as an unbroken one would. {folder.record} keeps a digest of each start's code.",
@@ -55,8 +50,9 @@ def checkpoint_to_resume(folder: RunFolder, settings: Settings, origin: State) -
     return checkpoint
 
 
-def _check_dependencies(then: Mapping[str, str], now: Mapping[str, str]) -> None:
-    if changed := [name for name in {**then, **now} if then.get(name) != now.get(name)]:
+def _check_dependencies(then: Mapping[str, str | None], now: Mapping[str, str]) -> None:
+    """A digest that is None was not recorded."""
+    if changed := [name for name in {**then, **now} if then.get(name, "") not in (None, now.get(name, ""))]:
         raise InputError(
             f"Cannot resume, since this is not what it was when the run began: {', '.join(changed)}. Put it back as it "
             "was and resume from the same working folder, or use a new folder."

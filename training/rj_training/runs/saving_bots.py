@@ -11,7 +11,7 @@ from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import DivergedError, InputError
 from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
-from rj_env.plugins import is_reference
+from rj_env.plugins import is_reference, takes
 from rj_env.units import Unit
 from rj_training.networks import Agent, freeze
 from rj_training.runs.folder import RunFolder
@@ -38,7 +38,9 @@ class BotSaver:
     def load(self, progress: Progress) -> Bot:
         """The bot of this round."""
         if self.bot is None or progress is not self._round:
-            self.bot = progress.bot if isinstance(progress.bot, Bot) else self._frozen(progress)
+            bot = progress.bot if isinstance(progress.bot, Bot) else self._frozen(progress)
+            game = self.settings.match_options()
+            self.bot = bot.with_learned(game["dice"], game.get("rules"))
             self._round, self.steps = progress, int(progress.steps)
         return self.bot
 
@@ -79,14 +81,19 @@ class BotSaver:
         """A bare module's values are for the win if the run's reward is."""
         player, objective = progress.bot, Unit.of_returns(getattr(self.settings, "reward", "dense")).objective
         with self.process.forked_rng(self.settings.seed):
-            bot = load_bot(player)
-            if not (isinstance(player, nn.Module) and isinstance(bot, NetworkBot)):  # it may be a function of masks too
-                return bot
-            if bot.objective not in (None, objective) and not isinstance(player, Agent):
-                bot = freeze(player, objective)
-            if progress.steps and not _is_finite(bot):
+            if not _is_network(player):
+                return load_bot(player)
+            bot = freeze(player, None if isinstance(player, Agent) else objective)
+            if progress.steps and isinstance(bot, NetworkBot) and not bot.has_memory and not _is_finite(bot):
                 raise DivergedError("the network's outputs turned NaN or blew up")
         return bot
+
+
+def _is_network(player: object) -> bool:
+    """Other torch modules are a function of observations and masks, or a policy of Stable-Baselines3."""
+    if not isinstance(player, nn.Module) or (hasattr(player, "predict") and hasattr(player, "action_space")):
+        return False
+    return takes(player.forward, 1) or hasattr(player, "first_state")
 
 
 def _is_finite(bot: NetworkBot) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from rj_env.arena import play_match
 from rj_env.bots import Bot
+from rj_env.bots.learned import unmet, unmet_note
 from rj_env.game.rng import derived_seed
 from rj_training.runs.curves import Point
 from rj_training.runs.settings import Settings
@@ -31,16 +32,16 @@ class Scorer:
     def score(self, bot: Bot, steps: int) -> Point:
         """A stall takes two sides that roll, so the bot also plays itself."""
         games = self.settings.curves.games
-        task: dict[str, Any] = self.settings.match_options() | {"seed": self.seed(steps)}
+        options: dict[str, Any] = {"rules": "published"} | self.settings.match_options() | {"seed": self.seed(steps)}
         point: Point = {}
         for opponent in self.opponents:
-            match = play_match(bot, opponent, games, **task)
+            match = play_match(bot, opponent, games, **options)
             figures = {key: getattr(match, key) for key in ("margin", "low", "high")}
             figures |= {"wins": match.win_rate, "truncated": match.truncated / match.games}
             point |= {f"{key}/{opponent.name}": value for key, value in figures.items()}
         if steps < self.settings.steps and not self._traces_stalls:
             return point
-        match = play_match(bot, bot, min(games, _SELF_GAMES), remove_luck=False, **task)
+        match = play_match(bot, bot, min(games, _SELF_GAMES), remove_luck=False, **options)
         return point | {"truncated/itself": match.truncated / match.games}
 
     def stalling(self, point: Point) -> str | None:
@@ -57,10 +58,7 @@ class Scorer:
 
 
 def unsuited_opponents(settings: Settings) -> str | None:
-    """A sentence, if the run has other rules and meets bots that were trained for the published ones."""
-    if not (rules := settings.match_options().get("rules")):
-        return None
+    """A sentence, if the run plays bots that never met its rules."""
     bots = [bot for key in settings.bot_keys for bot in settings.load_bots(key)]
-    if names := dict.fromkeys(bot.name for bot in bots if bot.knows_only_published_rules):
-        return f"This run has the rules {rules}, and these opponents know only the published game: {', '.join(names)}."
-    return None
+    names = unmet(bots, settings.match_options().get("rules"))
+    return unmet_note(names) if names else None

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from rj_env.bots import Bot, load_bot
 from rj_env.errors import InputError, one_or_many
-from rj_training.config import history
+from rj_env.upgrade.runs import CONFIG_VERSION
 from rj_training.config.values import AnyCase, Count, Dice, Names, Real, Section, Seed, Whole
 
 
@@ -32,8 +32,8 @@ class Settings(Section):
     code_keys: ClassVar[tuple[str, ...]] = ()
     """The dotted keys that may name "module:callable". A run resumes only if that code is the same."""
 
-    version: Whole = history.VERSION
-    algorithm: str = "ppo"
+    version: Whole = CONFIG_VERSION
+    algorithm: str = "pqn"
     seed: Seed = 0
     steps: Count = 1_000_000
     dice: Dice = 12
@@ -45,12 +45,12 @@ class Settings(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _rules_are_not_ignored(cls, values: Any) -> Any:
-        for key in ("rules", "show_rules"):
+    def _game_is_not_ignored(cls, values: Any) -> Any:
+        for key in ("rules", "show_rules", "series"):
             if isinstance(values, Mapping) and key in values and key not in cls.model_fields:
                 raise InputError(
-                    f"{values.get('algorithm', 'This learner')} plays only the published rules, and takes no {key}. "
-                    "Use pqn, pqn_original, ppo_two_seat, alphazero, or a learner on rj_training.runs.NetworkSettings."
+                    f"{values.get('algorithm', 'This learner')} plays only the published rules, a game at a time, and "
+                    f"takes no {key}. Use pqn, or a learner of your own on rj_training.runs.NetworkSettings."
                 )
         return values
 

@@ -10,13 +10,13 @@ from torch.utils.tensorboard import SummaryWriter
 
 from rj_env.bots import Bot
 from rj_env.errors import DivergedError, InputError, quoted
+from rj_env.own_code import code_of
 from rj_env.plugins import is_reference
-from rj_training.config import history
 from rj_training.networks import Agent
-from rj_training.networks.weights import check_network
+from rj_training.networks.outputs import check_network
 from rj_training.runs import memory
 from rj_training.runs.curves import Point
-from rj_training.runs.fingerprints import code_digest, fingerprints, own_code
+from rj_training.runs.fingerprints import codes, fingerprints
 from rj_training.runs.folder import RunFolder
 from rj_training.runs.process_state import ProcessState, seed_everything
 from rj_training.runs.progress import Algorithm, Progress, State
@@ -42,13 +42,13 @@ def run(
     _check_device(settings.device)
     memory.check_fits(settings.memory_needs())
     with ProcessState(settings.device, settings.threads) as process, memory.exhaustion_explained():
-        code = code_digest(settings.algorithm) if is_reference(settings.algorithm) else None
-        origin = {"settings": history.written(settings), "fingerprints": fingerprints(settings), "code": code}
+        code = code_of(settings.algorithm).digest if is_reference(settings.algorithm) else None
+        origin = {"settings": settings.model_dump(mode="json"), "fingerprints": fingerprints(settings), "code": code}
         with folder.claimed(settings) as holds_run, signals_deferred() as signals:
             if holds_run and not resume:
                 raise InputError(f"{folder.path} already holds a run. Go on with resume=True, or use a new folder.")
             checkpoint = checkpoint_to_resume(folder, settings, origin) if holds_run else None
-            folder.describe(settings, code, own_code(settings))
+            folder.describe(settings, code, codes(settings))
             try:
                 scorer = Scorer(settings, traces_stalls)
                 return _Run(settings, folder, process, scorer, origin, checkpoint or {}).finish(
@@ -157,7 +157,11 @@ class _Run:
         self.bots.load(progress)  # so that weights which have diverged replace no good checkpoint
         board.flush()
         reached = {"steps": int(progress.steps), "seconds": self.seconds, "curves": self.curves}
-        state = {"state": progress.state and progress.state(), "streams": self.process.rng_state()}
+        state = {
+            "state": progress.state and progress.state(),
+            "streams": self.process.rng_state(),
+            "only_weights": False,
+        }
         self.folder.save(self.origin | reached | state)
         self.bots.write(may_wait=not is_last)
 

@@ -6,7 +6,7 @@ from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.ladder import LADDER
 from rj_env.bots.loading import BotLike, Team, load_bot
 from rj_env.bots.mcts import Searched, tree_search
-from rj_env.bots.policy import PolicyBot
+from rj_env.bots.network_bot import PolicyBot
 from rj_env.bots.pool import Pool
 from rj_env.bots.recurrent import RecurrentBot
 from rj_env.bots.tree_bot import TreeBot

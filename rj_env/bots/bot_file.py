@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from rj_env.bots.bot import Bot
 from rj_env.bots.expectimax import ValueBot
-from rj_env.bots.network_bot import own_network
-from rj_env.bots.policy import PolicyBot
+from rj_env.bots.network_bot import PolicyBot, own_network
 from rj_env.bots.recurrent import RecurrentNetworkBot
 from rj_env.errors import InputError, RunWarning, prefixed
 from rj_env.files import PathLike, write_whole

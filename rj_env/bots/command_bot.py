@@ -1,50 +1,50 @@
 """Any program as a bot, over the line protocol of `rj analyse - --json`."""
 
 import json
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rj_env.bots.bot import Bot, ExportSpec, Scores
-from rj_env.bots.program import Program
-from rj_env.errors import InputError, quoted
+from rj_env.bots.names import COMMAND, is_command, refuse_command  # noqa: F401
+from rj_env.bots.program import Answer, Program
+from rj_env.errors import InputError, prefixed
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Flags
+from rj_env.game.families import Family
 from rj_env.game.position import why_illegal
 from rj_env.game.rules import ACTIONS, PositionArray
 
-PREFIX = "cmd="
-
-
-def is_command(name: object) -> bool:
-    return isinstance(name, str) and name.strip().startswith(PREFIX)
-
-
-def refuse_command(name: object) -> None:
-    """For any stored text that may name a bot: opening what someone sent must run nothing."""
-    if is_command(name):
-        raise InputError(
-            f"{quoted(name)} is a command, which is run only as a bot's whole name on the command line or in Python. "
-            f'Elsewhere, put `bot = rj_env.load_bot("{PREFIX}...")` in a module of yours, and name it module:bot.'
-        )
+_MOST_ASKED = 16  # sets of rules, to learn whether it has met a family
 
 
 class CommandBot(Bot):
     """Plays each answer's `best`. Its scores are the answer's `actions` if those agree, or else 1 for that move."""
 
     def __init__(self, name: str) -> None:
-        self.name, self._program = name, Program(name.removeprefix(PREFIX))
+        self.name, self._program = name, Program(name.removeprefix(COMMAND))
+        self._met: dict[Family, bool] = {}
+
+    def has_met(self, rules: Family) -> bool:
+        """Unless it adds a `caution` to its answer about an opening under these rules."""
+        if rules not in self._met:
+            sets = rules.sets[:_MOST_ASKED] or [rules] * _MOST_ASKED
+            openings = [Position.opening(2, seed, each) for seed, each in enumerate(sets)]
+            self._met[rules] = not any(self._ask(openings, lambda _, line: _parsed(line).get("caution")))
+        return self._met[rules]
 
     def scores(self, positions: PositionArray) -> Scores:
         legal, live = arrays.masks(positions), ~arrays.is_over(positions)
         asked, masks = list(map(Position, positions[live])), legal[live]
+        rows = self._ask(asked, lambda row, line: _scores(_parsed(line), asked[row], masks[row]))
         scores = np.full(legal.shape, -np.inf)
-        try:
-            rows = self._program.ask(list(map(str, asked)), lambda row, line: _scores(line, asked[row], masks[row]))
-        except InputError as error:
-            raise InputError(f"Cannot play {self.name}. {error}") from None
         scores[live] = np.reshape(rows, (-1, ACTIONS))
         return scores
+
+    def _ask(self, positions: Sequence[Position], read: Callable[[int, str], Answer]) -> list[Answer]:
+        with prefixed(f"Cannot play {self.name}."):
+            return self._program.ask(list(map(str, positions)), read)
 
     def close(self) -> None:
         self._program.close()
@@ -53,14 +53,19 @@ class CommandBot(Bot):
         raise InputError("It is another program. Export the run folder or the bot file behind it.")
 
 
-def _scores(line: str, position: Position, legal: Flags) -> Scores:
+def _parsed(line: str) -> dict[str, Any]:
+    """Empty if the line is no JSON object."""
     try:
         answer = json.loads(line)
     except (ValueError, RecursionError):
-        answer = None
-    if isinstance(answer, dict) and "error" in answer:
+        return {}
+    return answer if isinstance(answer, dict) else {}
+
+
+def _scores(answer: dict[str, Any], position: Position, legal: Flags) -> Scores:
+    if "error" in answer:
         raise InputError(f'It refused "{position}".')
-    if not (isinstance(answer, dict) and type(best := answer.get("best")) is int):
+    if type(best := answer.get("best")) is not int:
         raise InputError(
             f'Its answer to "{position}" is not JSON such as {{"best": 5}}. Write all else to standard error.'
         )

@@ -6,13 +6,13 @@ import numpy as np
 
 from rj_env.bots.bot import Scores
 from rj_env.bots.network_bot import NetworkBot
-from rj_env.bots.plain import exact_scores
 from rj_env.errors import InputError, quoted, whole_number
 from rj_env.game import arrays
 from rj_env.game.arrays import Ints
 from rj_env.game.numbering import Numbering
 from rj_env.game.rules import ACTIONS, PositionArray
 from rj_env.networks.network import Network
+from rj_env.solver import solutions
 from rj_env.units import Unit
 
 MAX_DEPTH = 12
@@ -26,6 +26,7 @@ _BREADTHS = (4, 1.5), (3, 0.8), (2, 0.5)
 # The network alone can rank the best move below those. So a wider and shallower search ranks the root's first.
 _SCREENING, _SCREENING_GAP = ((8, 3.0), *_BREADTHS[1:]), 4
 _ROLL_COST = 2  # in depth: a roll has six outcomes to search, and the network's errors in them partly cancel
+_TIE = 5e-5  # exact values that are this close differ only by rounding
 _CHUNK = 2048  # positions expanded at once, which bounds memory
 
 
@@ -94,3 +95,12 @@ class ValueBot(NetworkBot):
 
         # A move that was not searched keeps its distance from the best, so it is never preferred to it.
         return np.where(kept, deep, shallow + deep.max(axis=1, keepdims=True) - ranked[:, :1])
+
+
+def exact_scores(
+    positions: PositionArray, memory_gb: float = solutions.DEFAULT_MEMORY_GB, objective: str = "margin"
+) -> Scores:
+    """Exact move values, with the best ones made equal. So the first is played, and a roll only if it is better."""
+    values = solutions.move_values(positions, objective, memory_gb)
+    best = values.max(axis=1, keepdims=True)
+    return np.where(values >= best - _TIE, best, values)

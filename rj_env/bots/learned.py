@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rj_env.bots.bot import Bot
+from rj_env.bots.names import short_name
 from rj_env.errors import InputError
 from rj_env.game import arrays
 from rj_env.game.dice import Dice, DiceLike
@@ -40,14 +41,14 @@ def chosen_game(bots: Iterable[Bot | None], dice: DiceLike | None = None, rules:
         rules = source.learned.rules
         taken.append(_in_words(Family.read(rules)))
     dice = Dice.read(DEFAULT_DICE if dice is None else dice).written
-    note = f"The game has {' and '.join(taken)}, as {source.name} learned it." if source and taken else None
+    note = f"The game has {' and '.join(taken)}, as {short_name(source)} learned it." if source and taken else None
     return ChosenGame(dice, Family.read(rules, dice), note)
 
 
 def unmet(bots: Iterable[Bot], rules: RulesLike) -> tuple[str, ...]:
     """The names of those among these bots and their members that never met some of these rules."""
     family, members = Family.read(rules), (member for bot in bots for member in bot.with_members())
-    return tuple(sorted({member.origin.name or member.name for member in members if not member.has_met(family)}))
+    return tuple(sorted({short_name(each.origin.name or each) for each in members if not each.has_met(family)}))
 
 
 def unmet_note(names: Iterable[str]) -> str:
@@ -59,9 +60,9 @@ def why_no_judge(bot: Bot, rules: RulesLike, role: str = "judge") -> str | None:
     """Why its scores and values mean nothing under these rules, if that is so."""
     family = Family.read(rules)
     if unmet([bot], family):
-        return f"{bot.name} never met {_in_words(family)} in training, so it is no {role} there."
+        return f"{short_name(bot)} never met {_in_words(family)} in training, so it is no {role} there."
     if any(member.learned.has_several_rules and not member.show_rules for member in bot.with_members()):
-        return f"{bot.name} learned several sets of rules and is not shown which one holds, so it is no {role}."
+        return f"{short_name(bot)} learned several sets of rules and is not shown which one holds, so it is no {role}."
     return None
 
 

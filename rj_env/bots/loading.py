@@ -2,32 +2,33 @@
 
 import os
 import pkgutil
-import re
 import sys
 from collections.abc import Iterable, Mapping, Set
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
-from rj_env.bots import ladder
-from rj_env.bots.bot import Bot, Origin
+import numpy as np
+
+from rj_env.bots import ladder, names
+from rj_env.bots.bot import Bot, Chances, ExportSpec, Origin, Scores, evenly
 from rj_env.bots.bot_file import FILE_NAME, read_bot
-from rj_env.bots.command_bot import PREFIX, CommandBot, is_command, refuse_command
+from rj_env.bots.command_bot import CommandBot
 from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.foreign import FunctionBot, Policy, PredictingBot
-from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot, own_network
-from rj_env.bots.policy import PolicyBot
+from rj_env.bots.names import refuse_stored, short_name, without_options  # noqa: F401
+from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot, PolicyBot, own_network
 from rj_env.bots.tree_bot import TreeBot
-from rj_env.bots.vote import Vote
-from rj_env.errors import InputError, checked_seed, one_of, one_or_many, quoted, suggestion
+from rj_env.errors import InputError, checked_seed, one_or_many, quoted, suggestion
+from rj_env.game import arrays
+from rj_env.game.arrays import Flags
+from rj_env.game.rules import PositionArray
 from rj_env.plugins import is_reference, resolve, takes
 
 BotLike = Bot | str | os.PathLike[str] | Policy | Any
 """Whatever `load_bot` takes. `Any` stands for a torch module or an SB3 model."""
 
-MAX_MEMBERS = 64
 _MAX_NAME = 4096
-_OPTIONS = ("depth", "exact", "sample", "simulations", "trusted")
-_TRUST = re.compile(r"@\s*trusted\b(=\w+)?", re.IGNORECASE)
+_TIE = 1e-6  # of a vote
 _NO_BOT_FILES = {
     ".pt": "For a run's checkpoint, give its folder. For a torch module, see rj_training.networks.freeze.",
     ".py": "Name a function, a torch module or a Bot in it as module:callable.",
@@ -38,7 +39,7 @@ _FOLLOW_SB3 = "rj_training.sb3.models:follow"
 _LOAD_SB3 = "rj_training.sb3:as_bot"
 
 
-class Team(Vote):
+class Team(Bot):
     """Several bots that play one side, by the move with the most votes.
 
     A member that plays at random splits its vote by its chances. A tie goes to the earliest member that prefers one of
@@ -51,11 +52,34 @@ class Team(Vote):
                 "A team takes a list, and no weights: each member has one vote. List a bot twice to give it two. "
                 "For a mixture that draws one bot for each game, use a Pool."
             )
-        sources = one_or_many(members)
-        _check_team_size(len(sources))
+        if not 1 <= len(sources := one_or_many(members)) <= names.MAX_MEMBERS:
+            raise InputError(f"A team has 1 to {names.MAX_MEMBERS} members, not {len(sources)}.")
         bots = [load_bot(source) for source in sources]
+        for bot in bots:
+            bot.check_no_memory("A team")
         # The order breaks ties, and that of a set changes from process to process.
-        super().__init__(sorted(bots, key=lambda bot: bot.name) if isinstance(members, Set) else bots)
+        self.members = self._members = sorted(bots, key=lambda bot: bot.name) if isinstance(members, Set) else bots
+        self.name = "+".join(member.name for member in self.members)
+
+    def scores(self, positions: PositionArray) -> Scores:
+        """The votes. A move that loses a tie gets a millionth less, so that the best is one which the team plays."""
+        votes, chosen = self._count(positions)
+        return np.where(chosen, votes, np.minimum(votes, votes.max(axis=1, keepdims=True) - _TIE))
+
+    def probabilities(self, positions: PositionArray) -> Chances:
+        return evenly(self._count(positions)[1])
+
+    def _count(self, positions: PositionArray) -> tuple[Scores, Flags]:
+        """Each move's votes, and the moves that are left once the members have broken ties."""
+        ballots = [member.checked_probabilities(positions) for member in self.members]
+        leading = legal = arrays.masks(positions)
+        for votes in (total := sum(ballots), *ballots):
+            counted = np.where(leading, votes, -1)
+            leading = counted >= counted.max(axis=1, keepdims=True) - 1e-9
+        return np.where(legal, total, -np.inf), leading
+
+    def export_spec(self) -> ExportSpec:
+        raise InputError("It is a team. Export each member, and count their votes.")
 
 
 def load_bot(
@@ -98,48 +122,15 @@ def load_bot(
     return bot
 
 
-def without_options(name: str) -> str:
-    return re.sub(rf"(@({'|'.join(_OPTIONS)})(=\w+)?)+$", "", name)
-
-
-def short_name(bot: Bot | str | os.PathLike[str]) -> str:
-    """For files that people share: the name without a command's arguments, or any folder above the current one."""
-    if isinstance(bot, Bot):
-        name, sources = bot.name, [member.origin.name or member.name for member in bot.with_members()]
-    else:
-        name = os.fspath(bot).strip()
-        sources = [name] if is_command(name) else _members(name)
-    for source in sorted(map(without_options, sources), key=len, reverse=True):
-        name = name.replace(source, _shortened(source))
-    return _TRUST.sub("", name)
-
-
-def _shortened(source: str) -> str:
-    if is_command(source):
-        program = re.match(r"""\s*("[^"]*|'[^']*|\S*)""", source.strip().removeprefix(PREFIX))
-        return PREFIX + PureWindowsPath(program[1].lstrip("'\"") if program else "").name
-    path = PureWindowsPath(source)  # which knows both kinds of slash
-    return path.name if path.root or source.startswith("~") or ".." in path.parts else source
-
-
-def refuse_stored(name: object) -> None:
-    """For a name in a file that someone else may have written: opening that must run nothing."""
-    refuse_command(name)
-    if isinstance(name, str) and _TRUST.search(name):
-        raise InputError(
-            f"{quoted(name)} comes from a stored file, which cannot grant trust. If you trust it, name it yourself."
-        )
-
-
 def _named(bot: Bot, name: str, seed: int, **origin: Any) -> Bot:
     bot = bot.named(name, seed)
     bot.origin = Origin(name, **origin)
     return bot
 
 
-def _with_options(plain: Bot, bot: Bot, options: str, seed: int) -> Bot:
-    bot = bot.named(plain.name + options, seed)
-    bot.origin = plain.origin._replace(name=plain.origin.name and plain.origin.name + options)
+def _with_options(bare: Bot, bot: Bot, options: str, seed: int) -> Bot:
+    bot = bot.named(bare.name + options, seed)
+    bot.origin = bare.origin._replace(name=bare.origin.name and bare.origin.name + options)
     return bot
 
 
@@ -193,55 +184,32 @@ def _from_name(name: str, seed: int, trusted: bool, show_rules: bool) -> Bot:
     if len(name) > _MAX_NAME:
         raise InputError(f"A bot's name has at most {_MAX_NAME:,} characters.")
     name = name.strip()
-    if rung := ladder.versioned(name):
-        if name.lower() != rung and Path(name, FILE_NAME).exists():
-            raise InputError(f"{name!r} is both a rung of the ladder and a run folder here. Write {rung} or ./{name}.")
-        return _named(ladder.RUNGS[rung](), rung, seed)
-    if (path := _path_in(name)) == name:
+    if level := ladder.versioned(name):
+        if name.lower() != level and Path(name, FILE_NAME).exists():
+            raise InputError(
+                f"{name!r} is both a level of the ladder and a run folder here. Write {level} or ./{name}."
+            )
+        return _named(ladder.LEVELS[level](), level, seed)
+    if (path := names.path_in(name)) == name:
         return _from_path(name, seed, trusted)
-    if path is None and is_command(name):
+    if path is None and names.is_command(name):
         return _named(CommandBot(name), name, seed)
     if path is None and "+" in name:
-        _check_team_size(len(members := _members(name)))
+        members = names.members_in(name)
         for member in members:
-            refuse_command(member)
+            names.refuse_command(member)
         team = Team([load_bot(member, trusted=trusted, show_rules=show_rules) for member in members])
         return _named(team, team.name, seed)
     if "@" in name:
         base = path or name.partition("@")[0]
-        options = {"trusted": trusted} | dict(map(_option, name[len(base) + 1 :].split("@")))
+        options = {"trusted": trusted} | names.options_in(name[len(base) + 1 :])
         return load_bot(base, seed, show_rules=show_rules, **options)
     if is_reference(name):
-        refuse_command(found := resolve(name))
+        names.refuse_command(found := resolve(name))
         bot = load_bot(found() if isinstance(found, type) and issubclass(found, Bot) else found, show_rules=show_rules)
         return _named(bot, name, seed, reference=name)
-    hint = suggestion(name, ladder.RUNGS if "-v" in name.lower() else ladder.LADDER)
-    raise InputError(f"Unknown bot {quoted(name)}: no rung of the ladder, file or folder has that name. {hint}")
-
-
-def _path_in(name: str) -> str | None:
-    """The longest existing path that `name` begins with, if only options follow it. A path may hold "+" and "@"."""
-    while not (name.strip() and os.path.exists(os.path.expanduser(name.strip()))):  # noqa: PTH110, PTH111 - never raise
-        name, at, option = name.rpartition("@")
-        if not at or "+" in option:
-            return None
-    return name
-
-
-def _members(name: str) -> list[str]:
-    """A team's name, cut at each "+" that is no part of an existing path."""
-    pieces, members = name.split("+"), []
-    while pieces:
-        ends = range(min(len(pieces), MAX_MEMBERS), 1, -1)
-        end = next((end for end in ends if _path_in("+".join(pieces[:end]))), 1)
-        members.append("+".join(pieces[:end]))
-        del pieces[:end]
-    return members
-
-
-def _check_team_size(count: int) -> None:
-    if not 1 <= count <= MAX_MEMBERS:
-        raise InputError(f"A team has 1 to {MAX_MEMBERS} members, not {count}.")
+    hint = suggestion(name, ladder.LEVELS if "-v" in name.lower() else ladder.LADDER)
+    raise InputError(f"Unknown bot {quoted(name)}: no level of the ladder, file or folder has that name. {hint}")
 
 
 def _from_path(name: str, seed: int, trusted: bool) -> Bot:
@@ -275,11 +243,3 @@ def _from_file(path: Path, trusted: bool) -> Bot:
     if path.suffix.lower() in _NO_BOT_FILES and path.is_file():
         raise InputError(f"{path} is no bot file. {_NO_BOT_FILES[path.suffix.lower()]}")
     return read_bot(path)
-
-
-def _option(text: str) -> tuple[str, Any]:
-    key, _, value = (part.strip() for part in text.partition("="))
-    key = one_of("bot option", key, _OPTIONS)
-    if key not in ("sample", "trusted"):
-        return key, int(value) if value.isdecimal() and len(value) < 9 else value
-    return key, one_of(f"value for {key}", value or "true", ("true", "false")) == "true"

@@ -6,12 +6,17 @@ import functools
 import os
 import queue
 import shlex
+import shutil
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any, TypeVar
+
+import psutil
 
 from rj_env.errors import InputError, real_number
 
@@ -19,45 +24,52 @@ Answer = TypeVar("Answer")
 
 TIMEOUT_VARIABLE, DEFAULT_TIMEOUT = "RJ_CMD_TIMEOUT", 30  # seconds for one answer; the first gets twice as many
 
+_PIPES: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 _MAX_LINE = 1 << 16
 _LAST_LINES, _SHOWN = 5, 200  # how many an error quotes, and how much of each
 _GRACE = 1  # seconds in which a program may end by itself
-# This leads the program's process group, and ends all of it on a byte or the end of its input: also if we are killed.
-_WATCHDOG = "import os, signal; os.read(0, 1); os.killpg(0, signal.SIGKILL)"
+_POLL = 0.1  # seconds between two looks at whether a silent program has failed
+# This ends the program's whole process group on a byte or the end of its input: also if we are killed.
+_WATCHDOG = "import os, signal, sys; os.read(0, 1); os.killpg(int(sys.argv[1]), signal.SIGKILL)"
 
 
 class Program:
-    """Starts `command`, without a shell, when it is first asked. It lives as long as this object, or until it fails."""
+    """Starts `command` when it is first asked: with no shell and no terminal, in the folder that is current now.
 
-    def __init__(self, command: str) -> None:
+    It runs until it fails or is closed, or this object is gone.
+    """
+
+    def __init__(self, command: str, folder: str | None = None) -> None:
         try:
-            self._arguments = shlex.split(command)
+            self._arguments = list(map(os.path.expanduser, shlex.split(command)))
             self._timeout = float(os.environ.get(TIMEOUT_VARIABLE) or DEFAULT_TIMEOUT)
         except ValueError as error:
             raise InputError(f"Cannot read the command or {TIMEOUT_VARIABLE}: {error}.") from None
         if not self._arguments or "\0" in command:
             raise InputError('Write a command after cmd=, such as "cmd=./my_bot --engine".')
         real_number(TIMEOUT_VARIABLE, self._timeout, 0.001, 10**6)
-        self._command, self._lock = command, threading.Lock()
+        self._command, self._folder, self._lock = command, folder or str(Path.cwd()), threading.Lock()
         self._process: _Process | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shared, (self._command,)
+        return _shared, (self._command, self._folder)
 
     def ask(self, lines: Sequence[str], read: Callable[[int, str], Answer]) -> list[Answer]:
         """Send all `lines` at once, and `read` each answer with its index. Any failure ends the process."""
         with self._lock:
             if not (self._process and self._process.parent == os.getpid()):  # a fork needs its own
-                self._process = _Process(self._arguments)
+                self._process = _Process(self._arguments, self._folder)
             process = self._process
             try:
                 return [read(*numbered) for numbered in enumerate(process.answers(lines, self._timeout))]
             except BaseException as error:
                 self._process = None
                 last_lines = process.stop()
-                if isinstance(error, InputError) and last_lines:
-                    raise InputError(f"{error} Its last lines: {' | '.join(last_lines)}") from None
-                raise
+                if not isinstance(error, InputError):
+                    raise
+                crlf = " Its script has Windows line ends (CRLF), which may be the cause: save it with LF."
+                shown = f" Its last lines: {' | '.join(last_lines)}" if last_lines else ""
+                raise InputError(f"{error}{crlf * bool(process.crlf_interpreter)}{shown}") from None
 
     def close(self) -> None:
         with self._lock:
@@ -67,23 +79,37 @@ class Program:
 
 
 @functools.cache
-def _shared(command: str) -> Program:
-    """A worker gets a copy of the bot with each task, and keeps one process for all."""
-    return Program(command)
+def _shared(command: str, folder: str) -> Program:
+    """A worker gets a copy of the bot with each piece of work, and keeps one process for all."""
+    return Program(command, folder)
+
+
+def _crlf_interpreter(program: str) -> list[str]:
+    """What runs an executable script whose lines end in CRLF. The system would take the CR for a part of that name."""
+    with contextlib.suppress(OSError), Path(shutil.which(program) or os.devnull).open("rb") as file:
+        if (line := file.readline(_MAX_LINE)).startswith(b"#!") and line.endswith(b"\r\n"):
+            return os.fsdecode(line[2:]).strip().split(maxsplit=1)
+    return []
 
 
 class _Process:
-    def __init__(self, arguments: list[str]) -> None:
-        self.parent = os.getpid()
-        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        watchdog = subprocess.Popen([sys.executable, "-ISc", _WATCHDOG], process_group=0, **pipes)
+    """In a session of its own, so that a prompt for a password fails, where it would otherwise stop the program."""
+
+    def __init__(self, arguments: list[str], folder: str) -> None:
+        name, *others = arguments
+        program = (shutil.which(name) or name) if Path(name).name == name else str(Path(folder, name))
+        self.parent, self.crlf_interpreter, watchdog = os.getpid(), _crlf_interpreter(program), None
         try:
-            self._child = subprocess.Popen(arguments, process_group=watchdog.pid, **pipes)
+            command = [*self.crlf_interpreter, program, *others]
+            self._child = subprocess.Popen(command, cwd=folder, start_new_session=True, **_PIPES)
         except OSError as error:
-            watchdog.communicate(b"!")
-            raise InputError(
-                f"It cannot be started: {error.strerror}. Name a program on PATH, or give its path, such as ./my_bot."
-            ) from None
+            remedy = "Name a program on PATH, or give its path, such as ./my_bot."
+            if Path(program).is_absolute() and Path(program).is_file():
+                remedy = "Make it executable (chmod +x), and begin a script with #! and a program that exists."
+            raise InputError(f"It cannot be started: {error.strerror}. {remedy}") from None
+        if hasattr(os, "killpg"):
+            watching = [sys.executable, "-ISc", _WATCHDOG, str(self._child.pid)]
+            watchdog = subprocess.Popen(watching, start_new_session=True, **_PIPES)
         self._asked: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._answers: queue.Queue[str | None] = queue.Queue(1024)
         self._errors: collections.deque[str] = collections.deque(maxlen=_LAST_LINES)
@@ -113,18 +139,24 @@ class _Process:
 
     def _next(self, timeout: float) -> str:
         timeout *= 1 if self._last_answer else 2  # it may have to start, or even compile
-        try:
-            answer = self._answers.get(timeout=timeout)
-        except queue.Empty:
-            raise InputError(
-                f"It gave no answer in {timeout:g} s. It must flush each line. If it is just slow, set the "
-                f"environment variable {TIMEOUT_VARIABLE} to more seconds."
-            ) from None
-        if answer is None:
-            self._end()
-            raise InputError(f"It ended with status {self._child.returncode}, and must go on until its input ends.")
-        self._last_answer = [answer]
-        return answer
+        deadline = time.monotonic() + timeout
+        while True:
+            status = self._child.poll()  # the output stays open as long as any child of the program lives
+            with contextlib.suppress(queue.Empty):
+                if (answer := self._answers.get(timeout=min(_POLL, timeout))) is None:
+                    break
+                self._last_answer = [answer]
+                return answer
+            is_late = time.monotonic() > deadline
+            if status or (is_late and status == 0):  # after a clean end, such a child may be the one that answers
+                break
+            if is_late:
+                raise InputError(
+                    f"It gave no answer in {timeout:g} s. It must flush each line. If it is just slow, set the "
+                    f"environment variable {TIMEOUT_VARIABLE} to more seconds."
+                )
+        self._end()
+        raise InputError(f"It ended with status {self._child.returncode}, and must go on until its input ends.")
 
 
 def _write(asked: queue.SimpleQueue[bytes | None], pipe: IO[bytes]) -> None:
@@ -148,19 +180,26 @@ def _read_answers(pipe: IO[bytes], answers: queue.Queue[str | None]) -> None:
 def _end(
     parent: int,
     child: subprocess.Popen[bytes],
-    watchdog: subprocess.Popen[bytes],
+    watchdog: subprocess.Popen[bytes] | None,
     asked: queue.SimpleQueue[bytes | None],
     answers: queue.Queue[str | None],
 ) -> None:
     if parent != os.getpid():
         return
+    descendants: list[psutil.Process] = []  # Windows has no process groups, and elsewhere a child may have left its own
+    with contextlib.suppress(psutil.Error):
+        descendants = psutil.Process(child.pid).children(recursive=True) if child.returncode is None else []
     asked.put(None)
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(_GRACE)
     finally:
         child.kill()
-        watchdog.communicate(b"!")
+        for descendant in descendants:
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()
+        if watchdog:
+            watchdog.communicate(b"!")
         child.wait()
     with contextlib.suppress(queue.Empty):
         while answers.get(timeout=0.01) is not None:  # frees the reader

@@ -5,10 +5,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from rj_env.bots.bot import Scores
-from rj_env.bots.expectimax import MAX_EXACT
+from rj_env.bots.expectimax import MAX_EXACT, exact_scores
 from rj_env.bots.mcts import Evaluate, checked_evaluator, checked_simulations, evaluated, tree_search
 from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot
-from rj_env.bots.plain import exact_scores
 from rj_env.errors import InputError, whole_number
 from rj_env.game import arrays
 from rj_env.game.observation import Floats

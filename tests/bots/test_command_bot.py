@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import os
 import shlex
 import subprocess
 import sys
@@ -14,7 +15,8 @@ import psutil
 import pytest
 
 from rj_env import InputError, Team, load_bot, play_match
-from rj_env.bots.command_bot import refuse_command
+from rj_env.bots.learned import unmet
+from rj_env.bots.names import refuse_command
 from rj_env.game import arrays
 
 OPENING = "-,-,-,-,-,-/-,-,-,-,-,- 12/34 w"
@@ -71,7 +73,7 @@ def test_the_engine_gives_its_bots_results_exactly():
 def test_one_process_serves_a_match_and_an_environment_and_ends_with_its_bot(program, tmp_path):
     bot = load_bot(program(ROLLER))
     assert not started(tmp_path)
-    assert play_match(bot, "greedy", 20, dice=3).bot == bot.name
+    assert play_match(bot, "greedy", 20, dice=3).games == 20
     env = gym.make("rj_env/RoughJustice-v0", opponent=Team([bot]), dice=3)
     env.step(env.reset(seed=0)[1]["action_mask"].argmax())
     assert np.all(bot.act(arrays.openings(5000)) >= 36)  # more than a pipe holds
@@ -97,6 +99,7 @@ def test_each_worker_keeps_one_process(program, tmp_path):
 @pytest.mark.parametrize(
     ("code", "message"),
     [
+        ("subprocess.Popen(['sleep', '600']); sys.exit(3)", "ended with status 3"),
         ("child.kill(); sys.exit('out of dice')", "ended with status 1.*last lines: out of dice"),
         ("print('thinking', file=sys.stderr, flush=True); time.sleep(600)", "no answer in 2 s.*flush.*thinking"),
         ("while True: print('Welcome')", "is not JSON.*last lines: Welcome"),
@@ -109,7 +112,7 @@ def test_each_worker_keeps_one_process(program, tmp_path):
     ],
 )
 def test_a_program_that_fails_gets_one_error_and_leaves_no_process(code, message, program, tmp_path, monkeypatch):
-    monkeypatch.setenv("RJ_CMD_TIMEOUT", "1" if "sleep" in code else "60")
+    monkeypatch.setenv("RJ_CMD_TIMEOUT", "1" if "time.sleep" in code else "60")
     bot = load_bot(program(code))
     with pytest.raises(InputError, match=message) as error:
         bot.choose(OPENING)
@@ -164,3 +167,59 @@ def test_the_guards_remedy_works(program, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     Path(tmp_path, "my_program.py").write_text(f"import rj_env; bot = rj_env.load_bot({program(ROLLER)!r})")
     assert load_bot("my_program:bot").choose(OPENING) == 36
+
+
+def script(path, code, newline="\n"):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!{sys.executable} -IS\nimport json, sys\n{code}", newline=newline)
+    path.chmod(0o755)
+
+
+def test_paths_mean_what_they_did_when_the_bot_was_loaded(tmp_path, monkeypatch):
+    script(tmp_path / "old/engine", ROLLER)
+    script(tmp_path / "new/engine", "sys.exit(1)")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path / "old")
+    python = shlex.quote(sys.executable)
+    names = "./engine", "~/old/engine", f"{python} -IS engine", f"{python} -IS ~/old/engine"
+    bots = [load_bot(f"cmd={name}") for name in names]
+    monkeypatch.chdir(tmp_path / "new")
+    assert {bot.choose(OPENING) for bot in [*bots, copy.deepcopy(bots[0])]} == {36}
+
+
+def test_a_script_with_windows_line_ends_runs_or_is_told_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script(tmp_path / "engine", ROLLER, "\r\n")
+    assert load_bot("cmd=./engine").choose(OPENING) == 36
+    (tmp_path / "engine").write_bytes(b"#!/bin/sh\r\nexec true\r\n")
+    with pytest.raises(InputError, match="CRLF"):
+        load_bot("cmd=./engine").choose(OPENING)
+    (tmp_path / "engine").chmod(0o644)
+    with pytest.raises(InputError, match="chmod"):
+        load_bot("cmd=./engine").choose(OPENING)
+
+
+def test_a_program_has_no_terminal_to_ask_for_a_password(program, tmp_path):
+    bot = load_bot(program(ROLLER))
+    bot.choose(OPENING)
+    assert os.getsid(started(tmp_path)[0]) != os.getsid(0)
+
+
+@pytest.mark.parametrize("has_process_groups", [True, False])
+def test_closing_ends_the_program_and_its_children_until_the_next_move(
+    has_process_groups, program, tmp_path, monkeypatch
+):
+    if not has_process_groups:
+        monkeypatch.delattr(os, "killpg")
+    team = Team([program(ROLLER)])
+    for _ in range(2):
+        assert team.choose(OPENING) == 36
+        team.close()
+        assert all_end(started(tmp_path))
+    assert len(started(tmp_path)) == 4
+
+
+def test_a_caution_in_its_answers_marks_the_program(program):
+    bot = load_bot(program("for line in sys.stdin: print(json.dumps({'caution': 'height3' in line}), flush=True)"))
+    marked = [unmet([bot], rules) for rules in (None, "bonus0", "bonus0,height3", "family-v1")]
+    assert marked == [(), (), *[(f"cmd={Path(sys.executable).name}",)] * 2]

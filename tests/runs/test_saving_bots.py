@@ -5,7 +5,7 @@ from rj_env import InputError, load_bot
 from rj_env.bots import bot_file
 from rj_env.networks.file import read_notes
 from rj_training.algorithms import train
-from rj_training.runs import DivergedError, RunWarning, read_curves, saving_bots, scoring
+from rj_training.runs import DivergedError, RunWarning, read_curves, saving_bots, curves
 from rj_training.runs.folder import RunFolder, read_cautions
 from tests.positions import EXAMPLE
 from tests.runs.players import config
@@ -81,7 +81,7 @@ def test_our_own_learner_is_refused_before_it_plays_if_its_bot_is_too_large(tmp_
         raise InputError("It is larger than the limit.")
 
     monkeypatch.setattr(bot_file, "to_bytes", refuse)
-    monkeypatch.setattr(scoring, "play_match", lambda *_: pytest.fail("scored"))
+    monkeypatch.setattr(curves, "play_match", lambda *_: pytest.fail("scored"))
     with pytest.raises(InputError, match=r"end with no bot\. It is larger"):
         train(SMALL["td"], tmp_path)
     assert not list(tmp_path.glob("[!.]*"))

@@ -18,7 +18,7 @@ from rj_env import InputError, load_bot, play_match
 from rj_training.algorithms import train
 from rj_training.runs import DivergedError, Progress
 from rj_training.runs.curves import read_curves
-from rj_training.runs.signals import Stopped
+from rj_training.runs.process_state import Stopped
 from tests.positions import EXAMPLE
 from tests.processes import started_rj
 from tests.small_runs import SMALL, stop_at

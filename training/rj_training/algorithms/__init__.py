@@ -33,7 +33,7 @@ with needs_everything():
     from rj_training.config.values import texts_in
     from rj_training.runs import Settings
     from rj_training.runs.folder import RunFolder
-    from rj_training.runs.progress import Algorithm
+    from rj_training.runs.settings import Algorithm
     from rj_training.runs.training import Watch, run
 
 __all__ = ["train"]

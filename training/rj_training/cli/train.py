@@ -27,7 +27,7 @@ def command(
     from rj_training.runs import DivergedError, RunWarning
     from rj_training.runs.curves import Point, game_in_words
     from rj_training.runs.folder import RunFolder
-    from rj_training.runs.signals import Stopped
+    from rj_training.runs.process_state import Stopped
     from rj_training.runs.training import run
 
     warnings.simplefilter("always", RunWarning)  # these are part of what the command reports

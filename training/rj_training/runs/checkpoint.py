@@ -13,7 +13,7 @@ from rj_env.files import PathLike, replacing
 from rj_env.upgrade.runs import CHECKPOINT_VERSION, upgrade_checkpoint
 from rj_training.networks.copying import load_weights
 from rj_training.runs.memory import is_out_of_memory
-from rj_training.runs.progress import State
+from rj_training.runs.settings import State
 
 CHECKPOINT_FILE = "checkpoint.pt"
 _PARTS = {"steps": int, "seconds": float, "curves": list, "state": object}

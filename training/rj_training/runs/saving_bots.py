@@ -16,7 +16,7 @@ from rj_env.units import Unit
 from rj_training.networks import Agent, freeze
 from rj_training.runs.folder import RunFolder
 from rj_training.runs.process_state import ProcessState
-from rj_training.runs.progress import Progress
+from rj_training.runs.settings import Progress
 from rj_training.runs.settings import Settings
 
 _SLOW = 0.1  # seconds: a bot that takes longer to write may wait for a later checkpoint,

@@ -1,4 +1,4 @@
-"""The settings that every run has."""
+"""What every algorithm is given, and what it hands back after each round of learning."""
 
 import functools
 from collections.abc import Mapping
@@ -10,6 +10,13 @@ from rj_env.bots import Bot, load_bot
 from rj_env.errors import InputError, one_or_many
 from rj_env.upgrade.runs import CONFIG_VERSION
 from rj_training.config.values import AnyCase, Count, Dice, Names, Real, Section, Seed, Whole
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+State = dict[str, Any]
+"""What a learner needs to resume: nested dicts and lists of tensors, NumPy arrays, numbers, bytes and text."""
 
 
 class CurveSettings(Section):
@@ -69,3 +76,20 @@ class Settings(Section):
     def memory_needs(self) -> dict[str, float]:
         """The bytes of main memory that the run's large parts take, each under the keys that decide its size."""
         return {}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """An algorithm is a generator `train(settings, state)` that yields one of these after each round."""
+
+    steps: int
+    """The steps taken so far. The run ends when they reach `settings.steps`."""
+    bot: Any
+    """The player as it is now: a torch module, or anything else that `load_bot` accepts."""
+    curves: Mapping[str, float] = field(default_factory=dict)
+    """Numbers to plot, such as losses. One that is NaN or infinite stops the run."""
+    state: Callable[[], State] | None = None
+    """Gives all that `train` needs to go on from here. It comes back as `state` on resuming."""
+
+
+Algorithm = Callable[[Any, State | None], Iterator[Progress]]

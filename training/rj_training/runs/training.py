@@ -19,12 +19,12 @@ from rj_training.runs.curves import Point
 from rj_training.runs.fingerprints import codes, fingerprints
 from rj_training.runs.folder import RunFolder
 from rj_training.runs.process_state import ProcessState, seed_everything
-from rj_training.runs.progress import Algorithm, Progress, State
-from rj_training.runs.resuming import checkpoint_to_resume
+from rj_training.runs.settings import Algorithm, Progress, State
+from rj_training.runs.folder import checkpoint_to_resume
 from rj_training.runs.saving_bots import BotSaver
-from rj_training.runs.scoring import Scorer, unsuited_opponents
+from rj_training.runs.curves import Scorer, unsuited_opponents
 from rj_training.runs.settings import Settings
-from rj_training.runs.signals import Stopped, signals_deferred
+from rj_training.runs.process_state import Stopped, signals_deferred
 
 Watch = Callable[[int, int, Point | None], None]
 

@@ -8,14 +8,14 @@ from solver import SOLVED
 
 from rj_env import load_bot, play_match
 from rj_env.arena import measure_regret
-from rj_env.arena.pairs import Pairs
+from rj_env.arena.pairs import Schedule
 from rj_env.arena.regret import endgame_regret, read_endgames
 from rj_env.bots import LADDER
 
 
 def rungs():
     expert = load_bot("expert")
-    games = next(Pairs(expert, expert, 300, 12, 0, 200).play())
+    games = next(Schedule(expert, expert, 300, 12, 0, 200).play())
     positions = np.random.default_rng(0).permutation(games.moves.positions)
     for bot in map(load_bot, [*LADDER[:-1], "expert-v2", "master-v2"]):
         bot.act(positions[:50])

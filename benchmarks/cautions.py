@@ -8,7 +8,7 @@ import numpy as np
 from rj_env import load_bot
 from rj_env.arena import intervals
 from rj_env.arena.luck import factors, luck_of
-from rj_env.arena.pairs import Pairs
+from rj_env.arena.pairs import Schedule
 from rj_env.bots import Bot
 from rj_env.bots.bot import evenly
 from rj_env.game import arrays
@@ -47,13 +47,13 @@ def main():
     print("covered, covered or cautioned, cautioned")
     for first, second, dice, pairs in ROWS:
         first, second = load_bot(first), load_bot(second)
-        played = [(games.margins, luck_of(games)) for games in Pairs(first, second, pairs, dice, SEED, 200).play()]
+        played = [(games.margins, luck_of(games)) for games in Schedule(first, second, pairs, dice, SEED).play()]
         margins, luck = np.concatenate(played, axis=1).reshape(2, -1, 2).mean(axis=2)
         luck -= luck.mean()
         cells = []
         for games in (40, 200, 2000):
             chosen = random.integers(pairs, size=(DRAWS, games // 2))
-            matches = [margins[rows] - factors(margins[rows], luck[rows]) * luck[rows] for rows in chosen]
+            matches = [margins[rows] - factors(margins[rows, None], luck[rows, None]) * luck[rows] for rows in chosen]
             covered = np.array([low <= margins.mean() <= high for _, low, high in map(intervals.student, matches)])
             cautioned = np.array([intervals.may_be_too_narrow(samples) for samples in matches])
             cells.append(

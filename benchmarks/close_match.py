@@ -11,17 +11,17 @@ import numpy as np
 from rj_env import load_bot
 from rj_env.arena import intervals
 from rj_env.arena.luck import luck_of
-from rj_env.arena.match import examined_match
+from rj_env.arena.match import Examiner, play_match
 
 
 def main(bot, opponent, games, judge, seed="1"):
-    scores = load_bot(judge).scores
+    judging = load_bot(judge)
 
     def without_luck(played):
-        return played.margins - luck_of(played, lambda positions: scores(positions).max(axis=1))
+        return played.margins - luck_of(played, lambda positions: judging.scores(positions).max(axis=1))
 
-    match, margins = examined_match(bot, opponent, int(games), 12, int(seed), without_luck)
-    pairs = np.concatenate(margins).reshape(-1, 2).mean(axis=1)
+    match = play_match(bot, opponent, int(games), 12, int(seed), _examiner=Examiner(judging, without_luck))
+    pairs = np.concatenate(match.examined).reshape(-1, 2).mean(axis=1)
     print(match)
     print("By {}: {:+.2f} ({:+.2f} to {:+.2f})".format(judge, *intervals.student(pairs)))
     if intervals.may_be_too_narrow(pairs):

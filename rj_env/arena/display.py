@@ -1,13 +1,17 @@
 """A result as people read it: sentences and tables, which `rj` prints and a notebook shows."""
 
 import html
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
+from rj_env.bots.learned import unmet_note
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.text import printable
+from rj_env.upgrade.games import RESULT_VERSION
 
 _MOST_NAMED = 3  # sets of rules in a heading
 
@@ -38,7 +42,26 @@ class Displayable:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'  # or $…$ in a name is typeset
 
 
+@dataclass(frozen=True, kw_only=True)
+class ByGame:
+    """A figure for each game of a series, from the first on, with its 95% interval."""
+
+    by_game: tuple[float, ...] = ()
+    by_game_low: tuple[float, ...] = ()
+    by_game_high: tuple[float, ...] = ()
+
+
+def by_game(estimates: Iterable[Sequence[float]]) -> dict[str, Any]:
+    """The fields of `ByGame`, from each game's mean, low and high."""
+    return dict(zip(("by_game", "by_game_low", "by_game_high"), zip(*estimates, strict=True), strict=True))
+
+
 Shown = Displayable
+
+
+def versioned(figures: dict[str, Any]) -> dict[str, Any]:
+    """A result as its JSON reads back."""
+    return {"version": RESULT_VERSION} | json.loads(json.dumps(figures))
 
 
 def plain_text(page: Page, *, ruled: bool = False) -> str:
@@ -58,12 +81,25 @@ def starred(text: str, caution: object) -> str:
     return f"{text} *" if caution else text
 
 
-def game_in_words(dice: DiceLike, rules: str | None) -> str:
-    if not rules:
-        return dice_in_words(dice)
-    sets = rules.split(",")
-    named = f"rules {' or '.join(sets)}" if len(sets) <= _MOST_NAMED else f"{len(sets):,} sets of rules"
-    return f"{dice_in_words(dice)}, {named}"
+def by_game_page(title: str, result: ByGame, style: str) -> Page:
+    """A row for each game of a series."""
+    figures = enumerate(zip(result.by_game, result.by_game_low, result.by_game_high, strict=True), 1)
+    rows = [[str(game), f"{mean:{style}}", interval(low, high, style)] for game, (mean, low, high) in figures]
+    return [Table(["game of the series", title, "95% interval"], rows)] if len(rows) > 1 else []
+
+
+def footnotes(published_only: Iterable[str], note: str | None = None) -> Page:
+    """Whose dice and rules were played, and who never met those rules."""
+    names = list(published_only)
+    return [line for line in (note, unmet_note(names) if names else None) if line]
+
+
+def game_in_words(dice: DiceLike, rules: str | None, series: int = 1) -> str:
+    parts = [dice_in_words(dice)]
+    if rules:
+        sets = rules.split(",")
+        parts.append(f"rules {' or '.join(sets)}" if len(sets) <= _MOST_NAMED else f"{len(sets):,} sets of rules")
+    return ", ".join([*parts, f"in series of {series:,}"] if series > 1 else parts)
 
 
 def dice_in_words(dice: DiceLike) -> str:

@@ -36,12 +36,12 @@ def may_be_too_narrow(points: Values, blunder: float = BLUNDER) -> bool:
 
 
 def share_in_pairs(events: NDArray[np.bool_]) -> tuple[float, float, float]:
-    """The share of games, [pairs, 2], in which something happened, with Wilson's interval.
+    """The share of games, [pairs, games of a pair], in which something happened, with Wilson's interval.
 
-    A pair counts as between one and two independent games, by how much the pairs' shares vary.
+    A pair counts as at least one independent game and at most all of its games, by how much the pairs' shares vary.
     """
     shares, share = events.mean(axis=1), float(events.mean())
-    games_a_pair = np.clip(share * (1 - share) / shares.var(), 1, 2) if shares.var() > 0 else 1
+    games_a_pair = np.clip(share * (1 - share) / shares.var(), 1, events.shape[1]) if shares.var() > 0 else 1
     weight = Z**2 / (len(events) * float(games_a_pair))
     middle, half = share + weight / 2, (weight * share * (1 - share) + weight**2 / 4) ** 0.5
     return share, max(0, min(share, (middle - half) / (1 + weight))), min(1, max(share, (middle + half) / (1 + weight)))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.arena.intervals import Values
-from rj_env.arena.pairs import Games
+from rj_env.arena.pairs import PlayedGames
 from rj_env.bots.ladder import expert_network
 from rj_env.game import arrays
 from rj_env.game.rules import FACES, FIRST_ROLL, PositionArray
@@ -20,7 +20,7 @@ from rj_env.game.rules import FACES, FIRST_ROLL, PositionArray
 _PRIOR_FACTOR, _PRIOR_WEIGHT = 0.5, 1000.0
 
 
-def luck_of(games: Games, judge: Callable[[PositionArray], NDArray[np.floating]] | None = None) -> Values:
+def luck_of(games: PlayedGames, judge: Callable[[PositionArray], NDArray[np.floating]] | None = None) -> Values:
     """What the rolls of each game were worth to the first bot, in points, by `expert`'s values or a `judge`'s."""
     moves, judge = games.moves, judge or expert_network().values
     rolls = np.flatnonzero(moves.actions >= FIRST_ROLL)
@@ -33,11 +33,15 @@ def luck_of(games: Games, judge: Callable[[PositionArray], NDArray[np.floating]]
 
 
 def factors(margins: Values, luck: Values) -> Values:
-    """For each pair, the share of its luck to subtract: the slope of margin on luck in all the other pairs."""
-    others = max(len(margins) - 1, 1)
+    """For each pair, the share of its luck to subtract: the slope of margin on luck in all the other pairs.
+
+    Both are [pairs, series]. The games of a series may depend on each other, so they are left out together.
+    """
+    others = max(margins.size - margins.shape[1], 1)
 
     def among_others(a: Values, b: Values) -> Values:
-        return (a @ b - a * b) - (a.sum() - a) * (b.sum() - b) / others
+        products = a.ravel() @ b.ravel() - (a * b).sum(axis=1)
+        return products - (a.sum() - a.sum(axis=1)) * (b.sum() - b.sum(axis=1)) / others
 
     slope = (among_others(luck, margins) + _PRIOR_FACTOR * _PRIOR_WEIGHT) / (among_others(luck, luck) + _PRIOR_WEIGHT)
     return np.clip(slope, 0, 1.25)

@@ -10,11 +10,15 @@ from rj_env.arena.display import Displayable, Page, Table
 from rj_env.arena.intervals import Values
 from rj_env.game import Position
 from rj_env.game.arrays import Ints
+from rj_env.game.dice import Dice, DiceLike
+from rj_env.game.families import Family
 from rj_env.game.rules import PositionArray
+from rj_env.solver import solutions
 
 NEGLIGIBLE = 1e-3  # points; a move this close to the best is a best move
 ENOUGH_MISTAKES = 20
 MAX_WORST = 10_000
+_SMALL_GAME = 6  # dice; a budget too small for such a game is refused, so that it never changes the measure
 CAUTION = "The interval may be too narrow: too few mistakes were seen to show what the rare ones cost."
 
 
@@ -36,6 +40,14 @@ class Mistake(Displayable):
 
     def page(self) -> Page:
         return mistakes_page([self], ".4g")
+
+
+def is_solved_whole(dice: DiceLike, rules: Family, objective: str, memory_gb: float) -> bool:
+    """Whether exact values measure these games from their first move."""
+    sides = Dice.read(dice)
+    highest = max(rules.sets, key=lambda each: each.height, default=None)  # family-v1 goes up to the published height
+    largest = Position.opening(sides.written if sides.is_handicap else sides.most, 0, highest).array
+    return solutions.fits(largest, objective, memory_gb) or sides.most <= _SMALL_GAME
 
 
 def move_losses(values: Values, negligible: float = NEGLIGIBLE) -> Values:

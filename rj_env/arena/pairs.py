@@ -1,40 +1,45 @@
-"""Plays pairs of games between two bots: the same opening from both seats, and then each game's own dice."""
+"""Plays pairs of games between two bots: the same opening from both seats, and then each game's own dice.
 
-import functools
+With series, a pair is two series with the same rules and openings, in which the bots have opposite colours.
+"""
+
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rj_env.arena.determinism import deterministic_answers
-from rj_env.arena.workers import OnProgress, Result, Workers
+from rj_env.arena.workers import NotCopied, OnProgress, Output, Workers
 from rj_env.bots import Bot, load_bot
 from rj_env.bots.bot import Chances
+from rj_env.bots.learned import ChosenGame, chosen_game
 from rj_env.bots.plain import PerfectBot
 from rj_env.bots.pool import drawn, mixture
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import whole_number
 from rj_env.game import Position, arrays, rng
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.dice import Dice, DiceLike
-from rj_env.game.families import RulesLike, codes_of
-from rj_env.game.rules import FACES, FIRST_ROLL, MOVER, PositionArray
+from rj_env.game.families import Family, RulesLike, codes_of
+from rj_env.game.rules import FACES, FIRST_ROLL, MOVER, SIZE, WHITE, PositionArray
 
 DEFAULT_GAMES = 2000
 MAX_MATCH_GAMES = 8_000_000
 _AT_ONCE = 1024  # pairs
-_DEALS_A_WORKER = 4  # so that all finish at about the same time
+_BATCHES_A_WORKER = 4  # so that all finish at about the same time
 
 
-class Deal(NamedTuple):
-    """Some pairs of games before their first move. Each game has its own stream, so any split plays the same."""
+class Openings(NamedTuple):
+    """Some pairs before their first move. Each series has its own stream, so any split plays the same."""
 
     pairs: Ints  # their places in the match
-    openings: PositionArray  # [pairs, 32]
+    positions: PositionArray  # [pairs, series, 32]
     streams: rng.Stream  # [2 × pairs, 1]
     member_draws: Chances  # [2 × pairs, 2]: which member of a pool plays for the first bot, and for the second
-    is_handicap: bool
 
 
 class Moves(NamedTuple):
@@ -47,120 +52,173 @@ class Moves(NamedTuple):
     by_first: Flags
 
 
-class Games(NamedTuple):
-    """The first bot starts the even games, and the second the odd ones."""
+class PlayedGames(NamedTuple):
+    """In the order [pair, 2, game of the series]. The first bot starts the first game of each pair."""
 
     pairs: Ints  # their places in the match
     first_colours: Ints
+    starts: PositionArray
     finals: PositionArray
     margins: Ints  # the first bot's
     truncated: Flags
     member_draws: Chances
     moves: Moves
 
+    def by_pair(self, values: NDArray[np.generic]) -> np.ndarray:
+        """A value or a row for each game, as [pairs, 2, series, ...]."""
+        return values.reshape(len(self.pairs), 2, -1, *values.shape[1:])
 
-def pairs_for(games: object) -> int:
-    """An odd number of games is rounded up."""
-    return (whole_number("games", games, 1, MAX_MATCH_GAMES) + 1) // 2
+
+def game_of(bots: Iterable[Bot], dice: DiceLike | None, rules: RulesLike | EllipsisType) -> ChosenGame:
+    """`chosen_game` for a measure's arguments, among which rules of None are the published ones."""
+    return chosen_game(bots, dice, None if rules is ... else Family.read(rules))
+
+
+def pairs_for(games: object, series: int = 1) -> int:
+    """The games are rounded up to whole pairs."""
+    return -(-whole_number("games", games, 1, MAX_MATCH_GAMES) // (2 * series))
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """So many pairs of games, yet to be played. A larger `count` on the same seed begins with the same games."""
+class Schedule:
+    """So many pairs, yet to be played. More pairs, or longer series, on the same seed begin with the same games."""
 
     first: Bot
     second: Bot
-    count: int
+    pairs: int
     dice: DiceLike
     seed: int
-    max_rolls: int
+    max_rolls: int = DEFAULT_MAX_ROLLS
     rules: RulesLike = None
-    judge: Bot | None = None
+    series: int = 1
+    judge: Bot | None = None  # who will look at the games
 
-    def play(self, progress: OnProgress | None = None) -> Iterator[Games]:
+    def play(self, progress: OnProgress | None = None) -> Iterator[PlayedGames]:
         """The games, some thousands at a time."""
         done = 0
-        for deal in self._deals(_AT_ONCE):
+        for openings in self._batches(self.pairs):
 
-            def report(share: float, done: int = done, count: int = len(deal.openings)) -> None:
+            def report(share: float, done: int = done, count: int = len(openings.pairs)) -> None:
                 if progress:
-                    progress((done + share * count) / self.count)
+                    progress((done + share * count) / self.pairs)
 
-            yield _play(self.first, self.second, self.max_rolls, deal, report)
-            done += len(deal.openings)
+            yield self._played(openings, report)
+            done += len(openings.pairs)
 
     def map(
-        self, examine: Callable[[Games], Result], workers: Workers, progress: OnProgress | None
-    ) -> Iterator[Result]:
+        self, examine: Callable[[PlayedGames], Output], workers: Workers, progress: OnProgress | None
+    ) -> Iterator[Output]:
         """What `examine` makes of the games of `play`, in order, with both jobs shared among the workers."""
-        if workers.count == 1 or self.count == 1 or not self._can_share(workers):
-            return map(examine, self.play(progress))
-        deals = self._deals(min(_AT_ONCE, -(-self.count // (_DEALS_A_WORKER * workers.count))))
-        play = functools.partial(_play, self.first, self.second, self.max_rolls)
-        return workers.map(lambda deal, report: examine(play(deal, report)), deals, progress)
+        if workers.count > 1 and self.pairs > 1:
+            if not (reason := self._why_not_shared(workers)):
+                batches = self._batches(-(-self.pairs // (_BATCHES_A_WORKER * workers.count)))
+                return workers.map(lambda openings, report: examine(self._played(openings, report)), batches, progress)
+            warnings.warn(f"One process plays all the games, in place of the workers. {reason}", stacklevel=3)
+        return map(examine, self.play(progress))
 
-    def _can_share(self, workers: Workers) -> bool:
-        """Whether the bots' moves do not depend on how games are batched. Copies are tried, as a bot may have state."""
-        bots = [bot for side in (self.first, self.second) for bot, _ in mixture(side)]
-        probed = int(np.clip(self.count // 4, 32, 256))  # about 1% of a long match's moves
+    @property
+    def _bots(self) -> list[Bot]:
+        return [bot for side in (self.first, self.second, self.judge) if side for bot, _ in mixture(side)]
+
+    def _why_not_shared(self, workers: Workers) -> str | None:
+        """Whether the workers' copies play as the bots do, in any batch. Copies go first, as a bot may have state."""
+        bots, probed = self._bots, int(np.clip(self.pairs // 4, 32, 256))  # about 1% of a long match's moves
         positions = sample_positions(probed, self.dice, self.rules)
-        draws = np.random.default_rng(0).random(len(positions))
+        draws, every = np.random.default_rng(0).random(len(positions)), np.arange(len(positions))
 
-        def is_deterministic(index: int, _: OnProgress) -> bool:
-            answers = deterministic_answers(lambda rows: bots[index].act(positions[rows], draws[rows]), len(draws))
-            return answers is not None
+        def moves(bot: Bot, rows: Ints) -> Ints:
+            return bot.new_memory(len(every)).act(rows, positions[rows], draws[rows])
 
-        passed = list(workers.map(is_deterministic, range(len(bots))))
-        if not all(passed):
-            warnings.warn(
-                f"{bots[passed.index(False)].name} answers the same position in different ways, so its games would "
-                "depend on the number of workers, and one plays them all. To use more, make it a Bot with "
-                "`probabilities`.",
-                stacklevel=5,
-            )
-        return all(passed)
+        def copys_moves(index: int, _: OnProgress) -> Ints | None:
+            return deterministic_answers(lambda rows: moves(bots[index], rows), len(every))
 
-    def _deals(self, at_once: int) -> list[Deal]:
-        """With `perfect` as a player or the `judge`, they come one set of rules at a time, so each is solved once."""
-        openings = arrays.openings(self.count, self.dice, rng.derived_seed(self.seed, 0), self.rules)
-        streams = rng.streams(rng.derived_seed(self.seed, 1), 2 * self.count)
-        draws = np.random.default_rng(rng.derived_seed(self.seed, 3)).random((self.count, 2))
-        bots = [member for bot in (self.first, self.second, self.judge) if bot for member in bot.with_members()]
-        groups = codes_of(openings) * any(isinstance(bot, PerfectBot) for bot in bots)
-        order, is_handicap = np.argsort(groups, kind="stable"), Dice.read(self.dice).is_handicap
-        ends = np.union1d(np.arange(at_once, self.count, at_once), np.flatnonzero(np.diff(groups[order])) + 1)
+        try:
+            answers = list(workers.map(copys_moves, range(len(bots))))
+        except NotCopied as error:
+            return str(error)
+        for bot, answer in zip(bots, answers, strict=True):
+            if answer is None:
+                remedy = "Draw from its state" if bot.has_memory else "Make it a Bot with `probabilities`"
+                return f"{bot.name} answers the same position in different ways. {remedy}."
+        for bot, answer in zip(bots, answers, strict=True):
+            if not _solves(bot) and np.any(answer != moves(bot, every)):  # it would take the solver's memory here too
+                return f"A copy of {bot.name} plays other moves. Keep its weights in the bot, or in a bot file."
+        return None
+
+    def _batches(self, most: int) -> list[Openings]:
+        """With `perfect` as a player or the judge, they come one set of rules at a time, so each is solved once."""
+        positions = self._openings()
+        streams = rng.streams(rng.derived_seed(self.seed, 1), 2 * self.pairs)
+        draws = np.random.default_rng(rng.derived_seed(self.seed, 3)).random((self.pairs, 2))
+        groups = codes_of(positions[:, 0]) * any(map(_solves, self._bots))
+        order, size = np.argsort(groups, kind="stable"), min(most, -(-_AT_ONCE // self.series))
+        ends = np.union1d(np.arange(size, self.pairs, size), np.flatnonzero(np.diff(groups[order])) + 1)
         parts = ((part, np.column_stack([2 * part, 2 * part + 1]).ravel()) for part in np.split(order, ends))
-        return [Deal(part, openings[part], streams[games], draws[games // 2], is_handicap) for part, games in parts]
+        return [Openings(part, positions[part], streams[rows], draws[rows // 2]) for part, rows in parts]
+
+    def _openings(self) -> PositionArray:
+        """[pairs, series, 32]. Each game has its own throws and starter, and the rules of its series' first."""
+        first = arrays.openings(self.pairs, self.dice, rng.derived_seed(self.seed, 0), self.rules)
+        if Dice.read(self.dice).is_handicap:
+            first[:, MOVER] = WHITE
+        games = [first]
+        for game in range(1, self.series):
+            games.append(arrays.openings(self.pairs, self.dice, rng.derived_seed(self.seed, 0, game)))
+            codes_of(games[-1])[:] = codes_of(first)
+        return np.stack(games, axis=1)
+
+    def _played(self, openings: Openings, report: OnProgress) -> PlayedGames:
+        starts, streams = np.repeat(openings.positions, 2, axis=0), openings.streams.copy()
+        every = np.arange(len(starts))
+        if Dice.read(self.dice).is_handicap:  # the first bot keeps White's dice, and only the starter changes
+            starts[1::2, :, MOVER] ^= 1
+        first_colours = arrays.movers(starts[:, 0]) ^ (every & 1)
+        sides = [
+            [(bot.new_memory(len(every)), plays) for bot, plays in drawn(side, draws)]
+            for side, draws in zip((self.first, self.second), openings.member_draws.T, strict=True)
+        ]
+        finals, margins, plies = starts.copy(), np.empty(starts.shape[:2], np.int64), []
+        for game in range(self.series):
+            positions, live, rolls = starts[:, game].copy(), every, np.zeros_like(every)
+            dice = arrays.loose_dice(positions).sum()
+            while len(live):
+                before, draws = positions[live], rng.draws(streams, live)
+                by_first, actions = arrays.movers(before) == first_colours[live], np.empty_like(live)
+                for side, to_move in zip(sides, (by_first, ~by_first), strict=True):
+                    for memory, plays in side:
+                        if (turn := to_move & plays[live]).any():
+                            actions[turn] = memory.act(live[turn], before[turn], draws[turn])
+                rolled = 1 + (FACES * rng.draws(streams, live)).astype(np.int64)
+                plies.append(Moves(live * self.series + game, before, actions, rolled, by_first))
+
+                positions[live] = arrays.play(before, actions, rolled)
+                rolls[live] = np.where(actions >= FIRST_ROLL, rolls[live] + 1, 0)
+                live = live[~arrays.is_over(positions[live]) & (rolls[live] < self.max_rolls)]
+                report((game + 1 - arrays.loose_dice(positions[live]).sum() / dice) / self.series)
+            finals[:, game] = positions
+            margins[:, game] = np.where(arrays.movers(positions) == first_colours, 1, -1) * arrays.margins(positions)
+            for side, sign in zip(sides, (1, -1), strict=True):
+                for memory, _ in side:
+                    memory.end_game(every, sign * margins[:, game], ~arrays.is_over(positions))
+        finals = finals.reshape(-1, SIZE)
+        return PlayedGames(
+            openings.pairs,
+            first_colours.repeat(self.series),
+            starts.reshape(-1, SIZE),
+            finals,
+            margins.ravel(),
+            ~arrays.is_over(finals),
+            openings.member_draws.repeat(self.series, axis=0),
+            Moves(*map(np.concatenate, zip(*plies, strict=True))),
+        )
 
 
 def sample_positions(most: int, dice: DiceLike, rules: RulesLike) -> PositionArray:
     """Positions from all stages of random games, always the same. All have one set of the rules, to spare a solver."""
     player, one = load_bot("random-v1"), Position.opening(dice, 0, rules).rules
-    seen = next(Pairs(player, player, 32, dice, 0, 20, one).play()).moves.positions
+    seen = next(Schedule(player, player, 32, dice, 0, 20, one).play()).moves.positions
     return np.random.default_rng(0).permutation(seen)[:most]
 
 
-def _play(first: Bot, second: Bot, max_rolls: int, deal: Deal, report: OnProgress) -> Games:
-    positions, streams = np.repeat(deal.openings, 2, axis=0), deal.streams.copy()
-    if deal.is_handicap:  # the first bot keeps White's dice, and only the starter changes
-        positions[:, MOVER] = np.arange(len(positions)) & 1
-    live, rolls, plies = np.arange(len(positions)), np.zeros(len(positions), np.int64), []
-    first_colours, dice = arrays.movers(positions) ^ (live & 1), arrays.loose_dice(positions).sum()
-    sides = drawn(first, deal.member_draws[:, 0]), drawn(second, deal.member_draws[:, 1])
-    while len(live):
-        before, draws = positions[live], rng.draws(streams, live)
-        by_first, actions = arrays.movers(before) == first_colours[live], np.empty(len(live), np.int64)
-        for side, to_move in zip(sides, (by_first, ~by_first), strict=True):
-            for bot, plays in side:
-                if (turn := to_move & plays[live]).any():
-                    actions[turn] = bot.act(before[turn], draws[turn])
-        rolled = 1 + (FACES * rng.draws(streams, live)).astype(np.int64)
-        plies.append(Moves(live, before, actions, rolled, by_first))
-
-        positions[live] = arrays.play(before, actions, rolled)
-        rolls[live] = np.where(actions >= FIRST_ROLL, rolls[live] + 1, 0)
-        live = live[~arrays.is_over(positions[live]) & (rolls[live] < max_rolls)]
-        report(1 - arrays.loose_dice(positions[live]).sum() / dice)
-    margins = np.where(arrays.movers(positions) == first_colours, 1, -1) * arrays.margins(positions)
-    moves = Moves(*map(np.concatenate, zip(*plies, strict=True)))
-    return Games(deal.pairs, first_colours, positions, margins, ~arrays.is_over(positions), deal.member_draws, moves)
+def _solves(bot: Bot) -> bool:
+    return any(isinstance(member, PerfectBot) for member in bot.with_members())

@@ -18,7 +18,6 @@ from rj_env.arena.match import CAUTION, Match
 from rj_env.units import WIN
 
 _ELO = 400 / np.log(10)
-_RESULTS = np.linspace(0, 1, 5)  # of a pair of games, from two losses to two wins
 _FEW_PAIRS = 10
 
 
@@ -95,7 +94,7 @@ def _against(anchor: int, design: Values, margins: Values) -> Values:
 
 def _win_shares(matches: Sequence[Match], random: np.random.Generator) -> Values:
     """The first bot's share of the results in each match, and then in each resample: [1 + resamples, matches]."""
-    games = matches[0].games
+    games, halves = matches[0].games, 4 * matches[0].series  # a pair holds so many half wins
     results = np.array([(1 + WIN.at_end(match.final_margins).mean(axis=1)) / 2 for match in matches])
     wins = np.vstack([results.mean(axis=1), intervals.resampled_means(results.T, random)]) * games
     shares = (wins + 0.5) / (games + 1)
@@ -105,8 +104,9 @@ def _win_shares(matches: Sequence[Match], random: np.random.Generator) -> Values
             resampled[:] = random.beta(won[1:] + 0.5, games - won[1:] + 0.5)
         # Nor can it tell how rare a decided pair is, where the starter nearly always wins. Each gets half of one.
         elif np.count_nonzero(pairs != 0.5) < min(_FEW_PAIRS, len(pairs) / 5):
-            counts = (pairs[:, None] == _RESULTS).sum(axis=0) + np.array([0.5, 0, 0, 0, 0.5])
-            resampled[:] = random.dirichlet(counts, len(resampled)) @ _RESULTS
+            counts = np.bincount(np.rint(pairs * halves).astype(np.int64), minlength=halves + 1).astype(np.float64)
+            counts[[0, -1]] += 0.5
+            resampled[:] = random.dirichlet(counts, len(resampled)) @ np.linspace(0, 1, halves + 1)
     return shares.clip(1e-9, 1 - 1e-9)
 
 

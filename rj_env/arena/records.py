@@ -5,21 +5,19 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, Self
 
 import numpy as np
 
 from rj_env.arena.display import Displayable, Page, Table
-from rj_env.arena.pairs import Games
+from rj_env.arena.pairs import PlayedGames
 from rj_env.errors import InputError, prefixed
 from rj_env.files import PathLike, numbered_lines, parse_json, replacing
 from rj_env.game import Position
 from rj_env.game.notation import NAMES
-from rj_env.game.rule_set import PUBLISHED
 from rj_env.game.rules import FIRST_ROLL
+from rj_env.upgrade.games import GAME_VERSION, upgrade_game
 
-VERSION = 1
-VERSION_WITH_RULES = 2  # of a line whose positions have other rules than the published ones
 MAX_LINE = 10**7  # characters
 
 
@@ -53,24 +51,51 @@ class SavedGame(Displayable):
         ]
 
 
-def writing(path: PathLike) -> contextlib.AbstractContextManager[IO[bytes]]:
-    """A file for games. It may take the place of earlier saved games, and of nothing else."""
-    if Path(path).is_file():
+class GamesFile:
+    """Takes the place of earlier saved games, and of nothing else, when its block ends.
+
+    If it cannot be written to the end, the path stays as it was and play goes on: `failure` then says why.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        if Path(path).is_file():
+            try:
+                next(read_games(path), None)
+            except InputError:
+                raise InputError(f"{path} exists already, and holds no saved games. Give save a new file.") from None
+        self._stack = contextlib.ExitStack()
+        self._file = self._stack.enter_context(replacing(path))
+        self.failure: OSError | None = None
+
+    def write(self, lines: bytes) -> None:
+        if not self.failure:
+            with self._keeping_failure(), self._stack:
+                self._file.write(lines)
+                self._stack = self._stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: Any) -> None:
+        with self._keeping_failure():
+            self._stack.__exit__(*raised)
+
+    @contextlib.contextmanager
+    def _keeping_failure(self) -> Iterator[None]:
         try:
-            next(read_games(path), None)
-        except InputError:
-            raise InputError(f"{path} exists already, and holds no saved games. Give save a new file.") from None
-    return replacing(path)
+            yield
+        except OSError as error:
+            self.failure = error
 
 
-def lines(games: Games, first: str, second: str) -> Iterator[bytes]:
+def lines(games: PlayedGames, first: str, second: str) -> Iterator[bytes]:
     """The games, as lines of a file."""
     moves, order = games.moves, np.argsort(games.moves.games, kind="stable")
     each = np.split(order, np.cumsum(np.bincount(moves.games))[:-1])
     for rows, colour, last in zip(each, games.first_colours, games.finals, strict=True):
         final, played = Position(last), zip(moves.actions[rows].tolist(), moves.rolled[rows].tolist(), strict=True)
         record = {
-            "version": VERSION if final.rules == PUBLISHED else VERSION_WITH_RULES,
+            "version": GAME_VERSION,
             "white": second if colour else first,
             "black": first if colour else second,
             "start": str(Position(moves.positions[rows[0]])),
@@ -91,7 +116,7 @@ def read_games(path: PathLike) -> Iterator[SavedGame]:
 
 
 def from_line(line: str) -> SavedGame:
-    record = parse_json(line, VERSION_WITH_RULES)
+    record = upgrade_game(parse_json(line))
 
     def part(key: str, kind: type) -> Any:
         if not isinstance(record.get(key), kind):
@@ -109,5 +134,5 @@ def from_line(line: str) -> SavedGame:
     final = positions[-1]
     stated = Position.parse(part("final", str)), part("scores", list), part("truncated", bool)
     if stated != (final, list(final.scores), not final.is_over):
-        raise InputError(f"Its moves lead to {str(final)!r} with scores {final.scores}, which is not what it states.")
+        raise InputError(f"Its moves lead to {str(final)!r} with points {final.scores}, which is not what it states.")
     return SavedGame(part("white", str), part("black", str), tuple(moves), tuple(positions))

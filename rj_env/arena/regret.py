@@ -2,14 +2,26 @@
 
 import functools
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from types import EllipsisType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rj_env.arena import intervals
-from rj_env.arena.display import Displayable, Page, Table, game_in_words, interval
+from rj_env.arena.display import (
+    ByGame,
+    Displayable,
+    Page,
+    Table,
+    by_game,
+    by_game_page,
+    footnotes,
+    game_in_words,
+    interval,
+    versioned,
+)
 from rj_env.arena.intervals import Values
 from rj_env.arena.mistakes import (
     CAUTION,
@@ -17,28 +29,29 @@ from rj_env.arena.mistakes import (
     MAX_WORST,
     NEGLIGIBLE,
     Mistake,
+    is_solved_whole,
     listed,
     mistakes_page,
     move_losses,
     too_few,
 )
-from rj_env.arena.other_rules import published_only, published_only_page, versioned
-from rj_env.arena.pairs import DEFAULT_GAMES, Games, Pairs, pairs_for
+from rj_env.arena.pairs import DEFAULT_GAMES, PlayedGames, Schedule, game_of, pairs_for
 from rj_env.arena.workers import OnProgress
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.bot import Chances, certain
+from rj_env.bots.learned import unmet
+from rj_env.bots.loading import short_name
 from rj_env.bots.plain import PerfectBot
 from rj_env.bots.pool import drawn, mixture
-from rj_env.engine.batch import DEFAULT_MAX_ROLLS
+from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_series
 from rj_env.errors import InputError, checked_seed, whole_number
-from rj_env.game import Position, arrays
-from rj_env.game.dice import Dice, DiceLike
-from rj_env.game.families import Family, RulesLike
+from rj_env.game import arrays
+from rj_env.game.dice import DiceLike
+from rj_env.game.families import RulesLike
 from rj_env.game.rules import ACTIONS, DEFAULT_DICE, PositionArray
 from rj_env.solver import solutions
 from rj_env.units import Unit
 
-_SMALL_GAME = 6  # dice; a budget too small for such a game is refused, so that it never changes the measure
 _AT_ONCE = 250  # endgames
 
 
@@ -59,21 +72,22 @@ _OBJECTIVES = {
 
 
 @dataclass(frozen=True)
-class Regret(Displayable):
+class Regret(ByGame, Displayable):
     """The loss per decision, with a 95% bootstrap interval. A bot that plays at random is charged its mean loss.
 
     Attributes:
         source: "own games", or the name of the set of endgames.
         objective: "margin", and losses are points; or "win", and they are in P(win) − P(loss).
-        regret: The mean loss of its `decisions`, with the interval `low` to `high`. That resamples pairs of games, or
-            endgames.
+        regret: The mean loss of its `decisions`, with the interval `low` to `high`. That resamples pairs of games or of
+            series, or endgames.
         best_share: The share of its moves that were best moves.
         few_mistakes: Whether under 20 endgames or pairs of games held one.
         caution: None, or why the intervals may be too narrow.
         worst: The costliest moves.
         games: With `seed` and `per_game`, only for its own games.
         per_game: The loss a game, with the interval `per_game_low` to `per_game_high`.
-        rules: With `published_only`, as in a `Match`.
+        by_game: The loss in each game of a series, with `by_game_low` and `by_game_high`. Empty for endgames.
+        rules: With `published_only` and `series`, as in a `Match`.
     """
 
     bot: str
@@ -95,10 +109,12 @@ class Regret(Displayable):
     per_game_high: float | None = None
     rules: str | None = None
     published_only: tuple[str, ...] = ()
+    series: int = 1
+    note: str | None = field(default=None, repr=False, compare=False)  # whose dice and rules these are
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, for JSON."""
-        return versioned(asdict(self))
+        return versioned({key: value for key, value in asdict(self).items() if key != "note"})
 
     def page(self) -> Page:
         style = _OBJECTIVES[self.objective].style
@@ -109,22 +125,24 @@ class Regret(Displayable):
             ends = interval(self.per_game_low, self.per_game_high, style, self.caution)
             rows.append(["a game", f"{self.per_game:{style}}", ends])
         return [
-            f"{title} ({game_in_words(self.dice, self.rules)}): "
+            f"{title} ({game_in_words(self.dice, self.rules, self.series)}): "
             f"{self.decisions:,} decisions, {self.best_share:.1%} best moves",
             Table([f"{self.bot} loses", Unit(self.objective).symbol, "95% interval"], rows),
             *([f"* {self.caution}"] if self.caution else []),
+            *by_game_page("loss", self, style),
             *mistakes_page(self.worst, style),
-            *published_only_page(self.published_only),
+            *footnotes(self.published_only, self.note),
         ]
 
 
 def measure_regret(
     bot: BotLike,
     games: int = DEFAULT_GAMES,
-    dice: DiceLike = DEFAULT_DICE,
+    dice: DiceLike | None = None,
     seed: int = 0,
     *,
-    rules: RulesLike = None,
+    rules: RulesLike | EllipsisType = ...,
+    series: int = 1,
     objective: str = "margin",
     worst: int = 0,
     memory_gb: float = solutions.DEFAULT_MEMORY_GB,
@@ -136,42 +154,54 @@ def measure_regret(
     play is for the win, and losses are in P(win) − P(loss). `worst` is how many mistakes to list.
 
     The loss per game is the sum of its moves' losses, and of what the bot gave up by a game's being truncated.
-    `rules` is as in `play_match`; other rules than the published ones have no endgames.
+    A bot with a memory is charged for the moves that it played. `dice`, `rules` and `series` are as in `play_match`.
     """
-    player, pairs, sides, seed = load_bot(bot, seed), pairs_for(games), Dice.read(dice), checked_seed(seed)
+    player, seed, series = load_bot(bot, seed), checked_seed(seed), checked_series(series)
+    pairs, (dice, family, note) = pairs_for(games, series), game_of([player], dice, rules)
     objective, worst = Unit.of(objective).objective, whole_number("worst", worst, 0, MAX_WORST)
-    family = Family.read(rules, sides)
-    largest = Position.opening(sides.written if sides.is_handicap else sides.most, seed, family).array
-    if not solutions.fits(largest, objective, memory_gb) and sides.most > _SMALL_GAME:
-        if not family.is_published:
+    played_by: dict[str, Any] = {"rules": family.written, "published_only": unmet([player], family), "note": note}
+    if not is_solved_whole(dice, family, objective, memory_gb):
+        if not family.is_published or series > 1:
             raise InputError(
-                f"{sides.written} dice are too many to solve, and the shipped endgames are of the published rules. "
-                "For regret under other rules, use fewer dice, such as 4."
+                f"{dice} dice are too many to solve, and the shipped endgames are of the published rules, with no "
+                "series. For this regret, use fewer dice, such as 4."
             )
         shipped = _OBJECTIVES[objective]
-        return endgame_regret(player, *read_endgames(shipped.path), shipped.endgames, worst, progress, objective)
+        regret = endgame_regret(player, *read_endgames(shipped.path), shipped.endgames, worst, progress, objective)
+        return replace(regret, published_only=played_by["published_only"])
 
+    if pairs < 2:
+        raise InputError(f"An interval for regret needs at least {4 * series:,} games.")
     exact, totals, given_up, mistakes = PerfectBot(memory_gb, objective), [], [], []
-    for played in Pairs(player, exact, pairs, sides.written, seed, DEFAULT_MAX_ROLLS, family).play(progress):
+    for played in Schedule(player, exact, pairs, dice, seed, DEFAULT_MAX_ROLLS, family, series).play(progress):
         moves = played.moves
-        totals.append(np.zeros((len(played.pairs), 3)))
-        given_up.append(_lost_by_truncation(played, objective, memory_gb).reshape(-1, 2).mean(axis=1))
+        totals.append(np.zeros((len(played.pairs), series, 3)))
+        given_up.append(played.by_pair(_lost_by_truncation(played, objective, memory_gb)).mean(axis=1))
         for member, plays in drawn(player, played.member_draws[:, 0]):
             if (its := moves.by_first & plays[moves.games]).any():
-                positions = moves.positions[its]
+                positions, which = moves.positions[its], moves.games[its]
                 values = solutions.move_values(positions, objective, memory_gb)
-                chances = certain(moves.actions[its]) if member.always_plays_its_best() else _chances(member, positions)
+                is_certain = member.has_memory or member.always_plays_its_best()
+                chances = certain(moves.actions[its]) if is_certain else _chances(member, positions)
                 rows, found = _judge(chances, positions, values, objective, worst)
-                np.add.at(totals[-1], moves.games[its] // 2, rows / 2)
+                np.add.at(totals[-1], (which // (2 * series), which % series), rows / 2)
                 mistakes += found
-    by_pair = np.concatenate(totals)  # the two games of a pair share an opening, so they are resampled together
-    lost = by_pair[:, :1] + np.concatenate(given_up)[:, None]
+    lost = np.concatenate(totals)[:, :, 0] + np.concatenate(given_up)  # [pairs, series]
+    by_pair = np.concatenate(totals).sum(axis=1)  # the games of a pair depend on each other, and are resampled together
     resampled = _resampled(np.hstack([by_pair, lost]))
-    regret = _summary(player, "own games", objective, sides.written, by_pair, resampled, mistakes, worst)
-    low, high = intervals.percentiles(resampled[:, 3], pairs).tolist()
-    own: dict[str, Any] = {"per_game": float(lost.mean()), "per_game_low": low, "per_game_high": high}
-    own |= {"rules": family.written, "published_only": published_only(family, player)}
-    return replace(regret, games=2 * pairs, seed=seed, decisions=round(2 * by_pair[:, 2].sum()), **own)
+    low, high = intervals.percentiles(resampled[:, 3:].mean(axis=1), pairs).tolist()
+    return replace(
+        _summary(player, "own games", objective, dice, by_pair, resampled, mistakes, worst),
+        games=2 * lost.size,
+        seed=seed,
+        decisions=round(2 * by_pair[:, 2].sum()),
+        per_game=float(lost.mean()),
+        per_game_low=low,
+        per_game_high=high,
+        series=series,
+        **by_game(np.vstack([lost.mean(axis=0), intervals.percentiles(resampled[:, 3:], pairs)]).T.tolist()),
+        **played_by,
+    )
 
 
 def endgame_regret(
@@ -184,6 +214,8 @@ def endgame_regret(
     objective: str = "margin",
 ) -> Regret:
     """Regret on positions from separate games, given the exact value of each move."""
+    for member, _ in mixture(bot):
+        member.check_no_memory("Regret on endgames, for more dice than can be solved,")
     totals, mistakes = [], []
     for start in range(0, len(positions), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
@@ -206,7 +238,7 @@ def read_endgames(path: Path = _OBJECTIVES["margin"].path) -> tuple[PositionArra
     return arrays.pack(endgame["position"] for endgame in endgames), values
 
 
-def _lost_by_truncation(games: Games, objective: str, memory_gb: float) -> Values:
+def _lost_by_truncation(games: PlayedGames, objective: str, memory_gb: float) -> Values:
     """What each game's last position was worth to the first bot, above the board as it stood, if anything."""
     cut, lost = games.truncated, np.zeros(len(games.margins))
     values = solutions.move_values(games.finals[cut], objective, memory_gb).max(axis=1)
@@ -231,8 +263,6 @@ def _judge(
 
 
 def _resampled(totals: Values) -> Values:
-    if len(totals) < 2:
-        raise InputError("An interval for regret needs at least 4 games.")
     return intervals.resampled_means(totals, np.random.default_rng(0))
 
 
@@ -253,4 +283,4 @@ def _summary(
     few = bool(np.count_nonzero(totals[:, 0]) < ENOUGH_MISTAKES)
     caution = CAUTION if too_few(totals[:, 0] * _OBJECTIVES[objective].points) else None
     figures = round(decisions), loss / decisions, low, high, best / decisions
-    return Regret(bot.name, source, objective, dice, *figures, few, caution, found)
+    return Regret(short_name(bot), source, objective, dice, *figures, few, caution, found)

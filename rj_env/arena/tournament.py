@@ -1,27 +1,28 @@
 """A round robin: its payoff matrix, a Nash mixture, and ratings."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from rj_env.arena.display import Displayable, Page, Table, game_in_words, interval, starred
+from rj_env.arena.display import Displayable, Page, Table, footnotes, interval, starred, versioned
 from rj_env.arena.entrants import Fingerprint, entrants
 from rj_env.arena.intervals import Values
 from rj_env.arena.match import CAUTION, Match, play_match, swapped
 from rj_env.arena.nash import nash_mixture, nash_noise, payoff_matrix
-from rj_env.arena.other_rules import check_knows, published_only_page, versioned
-from rj_env.arena.pairs import DEFAULT_GAMES, pairs_for, sample_positions
+from rj_env.arena.pairs import DEFAULT_GAMES, game_of, pairs_for, sample_positions
 from rj_env.arena.ratings import Rating, rate, ratings_table
 from rj_env.arena.workers import OnProgress, worker_pool
-from rj_env.bots import BotLike
-from rj_env.errors import InputError, checked_seed, quoted
+from rj_env.bots import BotLike, load_bot
+from rj_env.bots.learned import check_judge
+from rj_env.engine.batch import checked_series
+from rj_env.errors import InputError, checked_seed, one_or_many, quoted
 from rj_env.game.dice import Dice, DiceLike
-from rj_env.game.families import Family, RulesLike
-from rj_env.game.rules import DEFAULT_DICE
+from rj_env.game.families import RulesLike
 
 DEFAULT_ANCHOR = "expert-v1"
 _PROBED = 128  # positions in a fingerprint
@@ -45,6 +46,7 @@ class Tournament(Displayable):
     misfit: float
     caution: str | None
     _fingerprints: tuple[Fingerprint, ...] = field(repr=False, compare=False)
+    note: str | None = field(default=None, repr=False, compare=False)  # whose dice and rules these are
 
     @property
     def payoffs(self) -> Values:
@@ -58,7 +60,10 @@ class Tournament(Displayable):
 
     @property
     def nash_low(self) -> Values:
-        """With `nash_high`, each weight's 95% interval, from 400 bootstrap resamples of the pairs of games."""
+        """With `nash_high`, each weight's 95% interval, from 400 bootstrap resamples of the pairs of games.
+
+        Bots that play alike may split their weight in any way, and one not shown to lose a match may have it all.
+        """
         return self._noise[0].copy()
 
     @property
@@ -74,11 +79,9 @@ class Tournament(Displayable):
         """The figures, for JSON."""
         figures = ("anchor", "misfit", "caution", "bots", "payoffs", "nash", "nash_low", "nash_high", "nash_gap")
         whole = {key: np.asarray(getattr(self, key), object).tolist() for key in figures}
-        whole = versioned(whole | {"rules": self.matches[0].rules})
-        return whole | {
-            "ratings": list(map(asdict, self.ratings)),
-            "matches": [each.to_dict() for each in self.matches],
-        }
+        whole |= {key: getattr(self.matches[0], key) for key in ("dice", "rules", "series")}
+        whole |= {"ratings": list(map(asdict, self.ratings)), "matches": [each.to_dict() for each in self.matches]}
+        return versioned(whole)
 
     def page(self) -> Page:
         cells, names, first = {}, [rating.bot for rating in self.ratings], self.matches[0]
@@ -87,8 +90,7 @@ class Tournament(Displayable):
             cells[match.bot, match.opponent] = f"{match.margin:+.2f} {half_width}"
             cells[match.opponent, match.bot] = f"{-match.margin:+.2f} {half_width}"
         page: Page = [
-            "The row's margin against the column, with a 95% interval: "
-            f"{first.games:,} games, {game_in_words(first.dice, first.rules)}",
+            f"The row's margin against the column, with a 95% interval: {first.games:,} games, {first.game}",
             Table(["", *names], [[row, *(cells.get((row, column), "") for column in names)] for row in names]),
             f"Ratings, with {self.anchor or 'their mean'} at 0",
             ratings_table(self.ratings),
@@ -106,7 +108,7 @@ class Tournament(Displayable):
                 f"A Nash mixture. Allowing for noise, none of these wins over {self.nash_gap:.2f} a game against it.",
                 Table(["bot", "weight", "95% interval"], rows),
             ]
-        return page + published_only_page(name for match in self.matches for name in match.published_only)
+        return page + footnotes((name for match in self.matches for name in match.published_only), self.note)
 
     @property
     def _among_bots(self) -> list[Match]:
@@ -115,17 +117,19 @@ class Tournament(Displayable):
     @cached_property
     def _noise(self) -> tuple[Values, Values, float]:
         first = self.matches[0]
-        samples = np.reshape([match.samples for match in self._among_bots], (-1, first.games // 2)).T
-        return nash_noise(samples, self.nash, np.random.default_rng(first.seed))
+        samples = np.reshape([match.samples for match in self._among_bots], (-1, len(first.samples))).T
+        kinds = [each.answers for each in self._fingerprints[: len(self.bots)]]
+        return nash_noise(samples, self.nash, kinds, np.random.default_rng(first.seed))
 
 
 def play_tournament(
     bots: Iterable[BotLike],
     games: int = DEFAULT_GAMES,
-    dice: DiceLike = DEFAULT_DICE,
+    dice: DiceLike | None = None,
     seed: int = 0,
     *,
-    rules: RulesLike = None,
+    rules: RulesLike | EllipsisType = ...,
+    series: int = 1,
     anchor: BotLike | None = ...,
     earlier: Tournament | None = None,
     progress: OnProgress | None = None,
@@ -139,28 +143,31 @@ def play_tournament(
 
     Points are the least-squares fit to the matches' margins. Elo is the Bradley–Terry fit to their results, with one
     drawn game added to each match, so that a bot that never loses gets a finite rating.
-    `workers` is as in `play_match`.
+    `dice`, `rules`, `series` and `workers` are as in `play_match`.
 
-    `earlier` must have the same games, dice, seed and rules. A bot counts as unchanged if its name, and its scores and
-    chances in 128 positions, are the same. A function or a `Bot` of your own must also be the same object.
+    `earlier` must have the same games, dice, seed, rules and series. A bot counts as unchanged if its name, and its
+    scores and chances in 128 positions, are the same. A function or a `Bot` of your own must also be the same
+    object.
     """
-    sides = Dice.read(dice)
-    if sides.is_handicap:
+    if isinstance(bots, Mapping) or not (sources := one_or_many(bots)):
+        raise InputError("A tournament takes a list of bots. To name one, give load_bot(bot).named(name).")
+    given, series = [load_bot(source) for source in sources], checked_series(series)
+    dice, family, note = game_of(given, dice, rules)
+    if Dice.read(dice).is_handicap:
         raise InputError(
-            f"Ratings need even games, and {sides.written} is a handicap. Give a number of dice or a range such as "
-            "4..12, or play the handicap as a match (play_match, or rj eval)."
+            f"{note or ''} Ratings need even games, and {dice} is a handicap. Give a number of dice or a range such as "
+            "4..12, or play the handicap as a match (play_match, or rj eval).".lstrip()
         )
-    if pairs_for(games) < 2:
-        raise InputError("Intervals for ratings need at least 4 games a match.")
-    settings: dict[str, Any] = {"games": 2 * pairs_for(games), "dice": sides.written, "seed": checked_seed(seed)}
-    family = Family.read(rules, sides)
-    settings["rules"] = family.written
+    if (pairs := pairs_for(games, series)) < 2:
+        raise InputError(f"Intervals for ratings need at least {4 * series:,} games a match.")
+    settings: dict[str, Any] = {"series": series, "games": 2 * pairs * series, "dice": dice}
+    settings |= {"seed": checked_seed(seed), "rules": family.written}
     if anchor is ...:
         anchor = DEFAULT_ANCHOR if family.is_published else None
     played = {} if earlier is None else _played(earlier, settings)
-    players, fingerprints, given, anchored = entrants(bots, anchor, sample_positions(_PROBED, dice, family))
+    players, fingerprints, anchored = entrants(sources, given, anchor, sample_positions(_PROBED, dice, family))
     if anchored is not None:
-        check_knows(family, players[anchored], "anchor", "Name greedy or perfect, or leave the anchor out.")
+        check_judge(players[anchored], family, "anchor", "Name greedy or perfect, or leave the anchor out.")
     pairings = list(itertools.combinations(zip(players, fingerprints, strict=True), 2))
     matches: list[Match] = []
 
@@ -181,13 +188,14 @@ def play_tournament(
     names = [player.name for player in players]
     ratings, misfit = rate(names, matches, anchored)
     return Tournament(
-        tuple(names[:given]),
+        tuple(names[: len(given)]),
         None if anchored is None else names[anchored],
         tuple(ratings),
         tuple(matches),
         misfit,
         CAUTION if any(match.caution for match in matches) else None,
         tuple(fingerprints),
+        note,
     )
 
 

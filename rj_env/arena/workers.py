@@ -3,32 +3,39 @@
 import collections
 import contextlib
 import functools
-import io
+import inspect
 import itertools
 import os
 import pickle
 import queue
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
+from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
-import numpy as np
 
-from rj_env.bots import Bot, load_bot
 from rj_env.errors import InputError, whole_number
-from rj_env.networks.agreement import sample_positions
 from rj_env.worker import Worker, WorkerDied, with_our_imports
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 OnProgress = Callable[[float], None]  # is told the share of the work that is done
 
 MAX_WORKERS = 256
 _IN_WORKER = "RJ_IN_WORKER"
-_REMEDY = 'Play with one worker, or name the bot as a file, or as "module:callable" in a module that is not the script.'
 _POLL_SECONDS = 0.2
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+
+class NotCopied(InputError):
+    """The workers cannot have the very code and data that this process holds."""
+
+    @classmethod
+    def because(cls, cause: object) -> "NotCopied":
+        return cls(f"A bot cannot be copied to the workers ({cause}). Save it as a bot file, or use one worker.")
 
 
 class Workers:
@@ -43,20 +50,21 @@ class Workers:
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
     def map(
-        self, work: Callable[[Task, OnProgress], Result], tasks: Sequence[Task], progress: OnProgress | None = None
-    ) -> Iterator[Result]:
-        """`work` on each task, in order. `progress` is called in the caller's thread."""
-        try:
-            _Pickler(file := io.BytesIO()).dump(work)
-            packed = file.getvalue()
-        except Exception as error:
-            raise InputError(f"A bot cannot be copied to the workers ({error}). {_REMEDY}") from None
+        self, work: Callable[[Task, OnProgress], Output], tasks: Sequence[Task], progress: OnProgress | None = None
+    ) -> Iterator[Output]:
+        """`work` on each task, in order. `progress` is called in the caller's thread.
+
+        What it uses of the user's own modules is copied as it is now. An import would bring neither the weights that
+        were loaded into a module nor the code from before an edit, so the workers cannot import those.
+        """
+        own = _own_modules()
+        perform = functools.partial(_perform, list(sys.path), own, _packed(work, own))
         while len(self._processes) < min(self.count, len(tasks)):
             self._processes.append(Worker(with_our_imports() | {_IN_WORKER: "1"}))
             self._idle.put(self._processes[-1])
         shares = [0.0] * len(tasks)
         asked = (
-            self._threads.submit(self._ask, packed, task, functools.partial(shares.__setitem__, index))
+            self._threads.submit(self._ask, perform, task, functools.partial(shares.__setitem__, index))
             for index, task in enumerate(tasks)
         )
         ahead = collections.deque(itertools.islice(asked, 4 * self.count))  # bounds the results that wait in memory
@@ -78,10 +86,10 @@ class Workers:
             process.close()
         self._threads.shutdown(cancel_futures=True)
 
-    def _ask(self, packed: bytes, task: object, report: OnProgress) -> Any:
+    def _ask(self, perform: Callable[..., Any], task: object, report: OnProgress) -> Any:
         process = self._idle.get()
         try:
-            return process.call(_perform, sys.path, packed, task, listener=report)
+            return process.call(perform, task, listener=report)
         except WorkerDied as error:
             raise ChildProcessError(f"A worker died. {error} If it ran out of memory, use fewer workers.") from None
         finally:
@@ -93,41 +101,43 @@ def worker_pool(workers: int | Workers) -> contextlib.AbstractContextManager[Wor
     return contextlib.nullcontext(workers) if isinstance(workers, Workers) else contextlib.closing(Workers(workers))
 
 
-class _Pickler(cloudpickle.Pickler):
-    """A bot from "module:callable" that cannot be copied, as with a lock or an open file, is loaded by that name."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Bot) and value.origin.reference:
-            try:
-                pickle.loads(cloudpickle.dumps(value))
-            except Exception:
-                return _loaded, (value.origin.name, value.name, value.seed, _trial_moves(value))
-        return super().reducer_override(value)
-
-
-def _loaded(source: str, name: str, seed: int, moves: list[int] | None) -> Bot:
-    bot = load_bot(source).named(name, seed)
-    if _trial_moves(bot) != moves:
-        raise InputError(f"{source} plays other moves when it is imported anew, so save it as it is now")
-    return bot
+def _own_modules() -> set[str]:
+    """The names of the imported modules that are neither Python's, nor an installed library's, nor ours."""
+    standard, own = Path(sysconfig.get_path("stdlib")), set()
+    for name, module in list(sys.modules.items()):
+        file = inspect.getattr_static(module, "__file__", None)  # a lazy module must not wake
+        if isinstance(file, str) and name.partition(".")[0] not in ("rj_env", "rj_training", "__main__"):
+            path = Path(file)
+            if path.is_absolute() and _LIBRARY_FOLDERS.isdisjoint(path.parts) and not path.is_relative_to(standard):
+                own.add(name)
+    return own
 
 
-def _trial_moves(bot: Bot) -> list[int] | None:
-    """None for a bot that does not take every number of dice."""
-    positions = sample_positions()[::4]
-    with contextlib.suppress(Exception):
-        return bot.act(positions, np.linspace(0, 1, len(positions), endpoint=False)).tolist()
-    return None
-
-
-def _perform(path: list[str], packed: bytes, task: object, report: OnProgress) -> Any:
-    sys.path[:] = path
-    return _unpacked(packed)(task, report)
-
-
-@functools.lru_cache(1)
-def _unpacked(packed: bytes) -> Any:
+def _packed(work: object, own: set[str]) -> bytes:
     try:
-        return pickle.loads(packed)
+        with contextlib.ExitStack() as stack:
+            for name in own - cloudpickle.list_registry_pickle_by_value():
+                if getattr(module := sys.modules[name], "__name__", None) == name and inspect.ismodule(module):
+                    cloudpickle.register_pickle_by_value(module)
+                    stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            return cloudpickle.dumps(work)
     except Exception as error:
-        raise InputError(f"A worker cannot rebuild a bot ({error}). {_REMEDY}") from None
+        raise NotCopied.because(error) from None
+
+
+def _perform(path: list[str], own: set[str], packed: bytes, task: object, report: OnProgress) -> Any:
+    sys.path[:] = path
+    sys.modules.update(dict.fromkeys(own))  # type: ignore[arg-type]  # None makes an import fail
+    try:
+        work = _unpacked(packed)
+    except Exception as error:
+        raise NotCopied.because(error) from None
+    try:
+        return work(task, report)
+    except ModuleNotFoundError as error:
+        if error.name not in own:
+            raise
+        raise NotCopied.because(f"it imports {error.name} as it plays") from None
+
+
+_unpacked = functools.lru_cache(1)(pickle.loads)

@@ -34,8 +34,14 @@ def test_a_perfect_judge_gives_the_exact_regret():
 
 
 def test_a_judge_of_its_own_moves_says_that_it_sees_nothing():
-    losses = measure_losses("expert", games=4, dice=3)
+    losses = measure_losses("expert", games=4)
     assert (losses.per_game, losses.worst) == (0, ()) and "stronger" in losses.caution
+
+
+def test_where_the_game_can_be_solved_the_solver_judges_and_perfect_play_loses_nothing():
+    losses = measure_losses("perfect", games=200, dice=3)
+    assert (losses.judge, losses.per_game) == ("perfect-v1", 0) and "opinions" not in str(losses)
+    assert measure_losses("perfect", games=200, dice=3, judge="expert").per_game > 0
 
 
 def test_a_judge_may_count_the_points_still_to_come_on_a_scale_of_its_own():

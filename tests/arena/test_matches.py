@@ -9,7 +9,7 @@ from scipy import stats
 from rj_env import InputError, load_bot, play_match
 from rj_env.arena import best_response, measure_regret, play_tournament, read_games
 from rj_env.arena.luck import factors, luck_of
-from rj_env.arena.pairs import Pairs
+from rj_env.arena.pairs import Schedule
 from rj_env.game import arrays
 from rj_env.solver import move_values
 from tests.positions import always_roll
@@ -74,12 +74,12 @@ def test_intervals_cover_the_share_of_wins():
 
 
 def test_luck_averages_zero():
-    luck = luck_of(next(Pairs(load_bot(always_roll), load_bot("greedy"), 500, 6, 0, 200).play()))
+    luck = luck_of(next(Schedule(load_bot(always_roll), load_bot("greedy"), 500, 6, 0, 200).play()))
     assert luck.std() > 1 and stats.ttest_1samp(luck, 0).pvalue > 0.001
 
 
 def test_a_pairs_factor_does_not_depend_on_that_pair():
-    margins, luck = np.random.default_rng(0).normal(0, 10, (2, 50))
+    margins, luck = np.random.default_rng(0).normal(0, 10, (2, 50, 3))
     before = factors(margins + luck, luck)
     margins[7], luck[7] = 100, -60
     changed = ~np.isclose(factors(margins + luck, luck), before)

@@ -1,6 +1,5 @@
 import json
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -14,20 +13,21 @@ ODD = "bonus0-height2-points905073"
 SETS = ["bonus0", "height2", "points654321", "bonus30", "points333333", "bonus10"]  # the last is the published game
 
 
-def test_a_pair_shares_its_rules_and_only_such_lines_have_a_new_version(tmp_path):
+def test_a_pair_shares_its_rules_and_every_line_has_the_same_version(tmp_path):
     match = play_match("greedy", "random", 200, 3, rules=SETS, save=tmp_path / "games")
     rules = [game.positions[-1].rules for game in read_games(tmp_path / "games")]
     assert rules[::2] == rules[1::2] and set(rules) == set(map(Rules.parse, SETS))
     versions = [json.loads(line)["version"] for line in (tmp_path / "games").read_text().splitlines()]
-    assert versions == [1 if each == Rules() else 2 for each in rules]
-    assert match.to_dict()["version"] == 2 and match == play_match("greedy", "random", 200, 3, rules=match.rules)
+    assert set(versions) == {2}
+    assert match == play_match("greedy", "random", 200, 3, rules=match.rules)
     assert "6 sets of rules" in str(match)
 
 
 def test_the_published_rules_give_the_same_result_however_they_are_named():
     match = play_match("club", "random", 10, 3, rules=Rules())
     assert match == play_match("club", "random", 10, 3) and "published" not in str(match)
-    assert match.to_dict()["version"] == 1 and not {"rules", "published_only"} & match.to_dict().keys()
+    stored, other = match.to_dict(), play_match("club", "random", 10, 3, rules=ODD).to_dict()
+    assert (stored["version"], stored.keys(), stored["rules"]) == (other["version"], other.keys(), None)
 
 
 def test_taking_out_the_luck_keeps_the_exact_margin():
@@ -81,22 +81,20 @@ def test_a_truncated_game_counts_what_the_bot_gave_up_by_it(objective, monkeypat
     assert any(given_up)
 
 
-def test_a_trained_rung_may_play_and_the_result_says_so():
+def test_a_trained_level_may_play_and_the_result_says_so():
     match = play_match("greedy", Pool(["expert-v2@depth=2", "random"]), 4, 2, rules=ODD)
-    assert match.to_dict()["published_only"] == ("expert-v2@depth=2",)
+    assert match.to_dict()["published_only"] == ["expert-v2@depth=2"]
     tournament = play_tournament(["club", "greedy"], 4, 2, rules=ODD)
-    assert tournament.anchor is None and len(tournament.matches) == 1 and tournament.to_dict()["version"] == 2
+    assert tournament.anchor is None and len(tournament.matches) == 1
     losses = measure_losses("greedy", games=4, dice=2, judge="perfect", rules=ODD)
     for result in (match, tournament, losses, measure_regret("novice", 4, 2, rules=ODD)):
-        assert "trained for the published rules alone" in str(result) and ODD in str(result)
-    with pytest.warns(UserWarning, match="club-v1 knows only the published rules"):
-        gym.make_vec("rj_env/RoughJustice-v0", 4, opponent="club", seat="second", rules=ODD, dice=3).reset()
+        assert "never met these rules" in str(result) and ODD in str(result)
 
 
 @pytest.mark.parametrize(
     ("measure", "cause"),
     [
-        (lambda: measure_losses("greedy", dice=2, rules=ODD), "no judge"),
+        (lambda: measure_losses("greedy", rules="bonus0"), "no judge"),
         (lambda: measure_losses("greedy", dice=2, judge="master-v2", rules=ODD), "no judge"),
         (lambda: play_tournament(["greedy"], 4, 2, anchor="club", rules=ODD), "no anchor"),
         (lambda: measure_regret("greedy", rules=ODD), "endgames are of the published rules"),

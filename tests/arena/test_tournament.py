@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from rj_env import Bot, InputError, Pool, load_bot, play_match
 from rj_env.arena import play_tournament
@@ -128,9 +128,39 @@ def test_the_weights_intervals_are_as_wide_as_repeated_tournaments_vary():
     repeats = CYCLE + random.normal(0, 1.5, (2000, 200, 3))
     mixtures = np.abs(repeats.mean(axis=1))[:, ::-1]  # in a cycle of three, by the margin between the other two
     mixtures /= mixtures.sum(axis=1, keepdims=True)
-    low, high, gap = nash_noise(repeats[0], mixtures[0], random)
+    low, high, gap = nash_noise(repeats[0], mixtures[0], "abc", random)
     assert high - low == pytest.approx(np.ptp(np.quantile(mixtures, [0.025, 0.975], axis=0), axis=0), rel=0.25)
     assert gap == pytest.approx(np.quantile((mixtures @ payoff_matrix(CYCLE, 3).T).max(axis=1), 0.95), rel=0.25)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_equal_bots_get_equal_intervals_whatever_their_names(seed):
+    bots = [load_bot("greedy").named(name) for name in "abc"]
+    result = play_tournament([*bots, "random"], 200, 2, seed, anchor=None)
+    assert (result.nash_low.tolist(), result.nash_high.tolist()) == ([0, 0, 0, 0], [1, 1, 1, 0])
+
+
+def test_twins_in_a_cycle_may_split_their_weight_in_any_way():
+    random = np.random.default_rng(0)
+    noise = random.normal(0, 1.5, (200, 4))
+    cycle, between = (CYCLE + noise[:, :3]).T, noise[:, 3] + 1  # by chance, the first twin seems the better
+    samples = np.column_stack([between, *cycle[:2], *cycle])
+    low, high, _ = nash_noise(samples, nash_mixture(payoff_matrix(samples.mean(axis=0), 4)), "aabc", random)
+    assert low[0] == low[1] == 0 and 0.5 < high[0] == high[1] < 0.6 and low[2] > 0.25
+
+
+def test_a_bot_that_is_not_shown_to_lose_may_have_all_the_weight():
+    samples = np.random.default_rng(0).normal(0, 1, (200, 1)).repeat(3, axis=1)
+    samples += 0.01 - samples.mean()
+    low, high, _ = nash_noise(samples, np.array([1.0, 0, 0]), "abc", np.random.default_rng(0))
+    assert (low.tolist(), high.tolist()) == ([0, 0, 0], [1, 1, 1])
+
+
+def test_a_failure_of_the_linear_program_gives_no_mixture(monkeypatch):
+    failed = optimize.OptimizeResult(success=False, message="Iteration limit reached", x=np.ones(4))
+    monkeypatch.setattr(optimize, "linprog", lambda *_: failed)
+    with pytest.raises(InputError, match="Iteration limit"):
+        nash_mixture(payoff_matrix(CYCLE, 3))
 
 
 def test_a_tournament_gains_a_bot_by_the_new_matches_alone(played):

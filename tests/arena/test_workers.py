@@ -1,8 +1,8 @@
+import importlib
 import io
 import os
 import subprocess
 import sys
-import threading
 import time
 
 import numpy as np
@@ -50,39 +50,71 @@ def test_a_function_with_randomness_of_its_own_is_played_by_one_worker(two):
         random = np.random.default_rng(0)
         return lambda observations, masks: (random.random(masks.shape) * masks).argmax(axis=1)
 
-    with pytest.warns(UserWarning, match="one plays them all") as caught:
+    with pytest.warns(UserWarning, match="in different ways") as caught:
         shared = play_match(stochastic(), "random", 20, 3, workers=two)
     assert shared == play_match(stochastic(), "random", 20, 3) and caught[0].filename == __file__
 
 
-def test_a_bot_that_cannot_be_copied_is_refused_with_a_remedy(two):
-    lock = threading.Lock()
-    with pytest.raises(InputError, match="one worker"):
-        play_match(lambda observations, masks: lock, "random", 20, workers=two)
-
-
-LOCKED = """
+AGENT = """
+import functools
 import threading
 
-class Locked:
-    def __init__(self):
-        self.lock, self.sign = threading.Lock(), 1
+import numpy as np
 
-    def __call__(self, observations, masks):
-        return (masks * (50 + self.sign * masks.cumsum(axis=1))).argmax(axis=1)
+weights, lock = np.zeros(48), threading.Lock()
 
-bot = Locked()
+def policy(observations, masks):
+    return np.where(masks, weights, -np.inf).argmax(axis=1)
+
+def locked(observations, masks):
+    with lock:
+        return policy(observations, masks)
+
+def importing(observations, masks):
+    import held_agent
+    return held_agent.policy(observations, masks)
+
+@functools.cache
+def loaded():
+    return policy
+
+def cached(observations, masks):
+    return loaded()(observations, masks)
 """
 
 
-def test_such_a_bot_is_loaded_by_its_name_unless_it_has_changed_since_its_import(two, tmp_path, monkeypatch):
-    (tmp_path / "locked_bots.py").write_text(LOCKED)
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    """A module whose weights were loaded, and whose file was edited, since its import."""
+    (tmp_path / "held_agent.py").write_text(AGENT)
     monkeypatch.syspath_prepend(tmp_path)
-    for name in ("locked_bots:bot", "locked_bots:bot+greedy+random"):
-        assert play_match(name, "random", 20, 3, workers=two) == play_match(name, "random", 20, 3)
-    sys.modules["locked_bots"].bot.sign = -1
-    with pytest.raises(InputError, match="other moves when it is imported anew"):
-        play_match("locked_bots:bot", "random", 20, 3, workers=two)
+    module = importlib.import_module("held_agent")
+    module.weights[24:36] = np.arange(1, 13)
+    (tmp_path / "held_agent.py").write_text(AGENT.replace("weights, -np", "-weights, -np"))
+    yield module
+    del sys.modules["held_agent"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_workers_play_the_weights_and_the_code_that_the_caller_holds(two, agent):
+    for bot in (agent.policy, "held_agent:policy+greedy"):
+        assert play_match(bot, "random", 20, 3, workers=two) == play_match(bot, "random", 20, 3)
+
+
+@pytest.mark.parametrize("name", ["locked", "importing", "cached"])
+def test_a_bot_that_cannot_be_copied_is_played_by_the_caller(two, agent, name):
+    with pytest.warns(UserWarning, match="cannot be copied"):
+        shared = play_match(getattr(agent, name), "random", 20, 3, workers=two)
+    assert shared == play_match(getattr(agent, name), "random", 20, 3)
+
+
+def test_so_is_one_whose_copy_plays_other_moves(two, monkeypatch):
+    def policy(observations, masks):  # its state is in a library
+        return (masks * np.arange(50, 2, -1) ** getattr(np, "loaded", -1.0)).argmax(axis=1)
+
+    monkeypatch.setattr(np, "loaded", 1, raising=False)
+    with pytest.warns(UserWarning, match="plays other moves"):
+        assert play_match(policy, "random", 20, 3, workers=two) == play_match(policy, "random", 20, 3)
 
 
 def test_a_bots_error_reaches_the_caller(two):

@@ -141,6 +141,6 @@ def test_a_name_cannot_steer_the_terminal_from_a_result_or_a_warning(rj, tmp_pat
 
 
 def test_the_light_install_says_what_to_install(tmp_path):
-    code = "import sys; sys.modules['pydantic'] = None; from rj_training.cli import main; main()"
+    code = "import sys; sys.modules['torch'] = None; from rj_training.cli import main; main()"
     ran = subprocess.run([sys.executable, "-c", code, "train", "td", "--out", tmp_path], capture_output=True, text=True)
-    assert ran.returncode == 2 and ran.stderr.startswith("Error: This needs pydantic, which the light install")
+    assert ran.returncode == 2 and ran.stderr.startswith("Error: This needs torch, which the light install")

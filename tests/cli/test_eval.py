@@ -1,3 +1,4 @@
+import errno
 import json
 
 import numpy as np
@@ -23,9 +24,9 @@ def test_other_rules_are_named_and_have_no_ladder_and_no_anchor(rj):
     options = "--dice", 2, "--games", 4, "--rules", "bonus0"
     shown = rj("eval", "club", *options).out
     assert "rules bonus0-height4" in shown and "ladder" not in shown and "expert" not in shown
-    assert rj("eval", "club", "--regret", "--judge", "perfect", *options).out.count("club-v1, expert-v1: trained") == 1
+    assert rj("eval", "club", "--regret", "--judge", "perfect", *options).out.count("club-v1, expert-v1 never met") == 1
     whole = json.loads(rj("eval", "club", "--exploitability", "--json", *options).out)
-    assert (whole["version"], whole["rules"], whole["published_only"]) == (2, str(Rules(bonus=0)), ["club-v1"])
+    assert (whole["version"], whole["rules"], whole["published_only"]) == (3, str(Rules(bonus=0)), ["club-v1"])
     assert "expert" not in rj("tournament", "greedy", "random", *options).out
 
 
@@ -63,13 +64,20 @@ def test_a_tournaments_payoffs_are_drawn_and_given(rj, tmp_path):
     assert np.median(wins) < np.median(losses)  # the first row is the winner's
 
 
-@pytest.mark.parametrize("command", ["eval greedy --save games.jsonl", "tournament greedy"])
-def test_files_are_written_before_anything_is_printed(rj, command, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    found = []
-    monkeypatch.setattr(f"rj_training.cli.{command.split()[0]}.print_page", lambda _: found.extend(tmp_path.iterdir()))
-    rj(*command.split(), "--games", 4, "--dice", 2, "--chart", "chart.svg")
-    assert len(found) == 1 + ("--save" in command)
+@pytest.mark.parametrize("command", ["eval greedy --chart", "tournament greedy --chart", "eval greedy random --save"])
+def test_a_file_that_cannot_be_written_never_takes_the_results_with_it(rj, command, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    ran = rj(*command.split(), tmp_path / "file.svg", "--games", 4, "--dice", 2, "--json")
+    assert json.loads(ran.out) and ran.status == 2 and "No space" in ran.err and not list(tmp_path.iterdir())
+
+
+def test_a_series_gives_each_games_figure(rj):
+    command = "eval", "greedy", "random", "--games", 12, "--dice", 2, "--series", 3
+    assert json.loads(rj(*command, "--json").out) == [play_match("greedy", "random", 12, 2, series=3).to_dict()]
+    assert rj(*command, "--regret", "--losses").out.count("game of the series") == 3
 
 
 def test_regret_for_the_win_is_not_printed_as_points(rj):

@@ -12,10 +12,6 @@ LEFT_OUT = {
 }
 
 
-class LightInstallError(ModuleNotFoundError):
-    """A library that only the full install has is missing."""
-
-
 @contextlib.contextmanager
 def needs_everything() -> Iterator[None]:
     """For code that may import what the light install leaves out."""
@@ -24,8 +20,6 @@ def needs_everything() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (name := (error.name or "").partition(".")[0]) not in LEFT_OUT:
             raise
-        raise LightInstallError(
-            f"This needs {name}, which the light install leaves out. "
-            "To add everything, in the project's folder, run: pip install .",
-            name=name,
-        ) from None
+        from rj_env.errors import not_installed
+
+        raise not_installed("This", name) from None

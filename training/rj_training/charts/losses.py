@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from rj_env.arena.display import game_in_words, starred
+from rj_env.arena.display import starred
 from rj_env.arena.losses import Losses, MoveLoss, PhaseLoss
 from rj_env.text import printable
 from rj_training.charts.style import picture
@@ -21,7 +21,7 @@ def draw_losses(losses: Losses, path: Path) -> None:
         f"{match.bot} loses {losses.per_game:.2f} points a game ({losses.low:.2f} to {losses.high:.2f}), "
         f"as judged by {losses.judge}"
     )
-    setting = f"{match.games:,} games against {match.opponent}, {game_in_words(match.dice, match.rules)}"
+    setting = f"{match.games:,} games against {match.opponent}, {match.game}"
     with picture(len(panels), 3.2, 0.8, [path]) as (figure, grid):
         for axes, (name, parts) in zip(grid, panels.items(), strict=True):
             for row, part in enumerate(parts):

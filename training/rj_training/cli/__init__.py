@@ -17,7 +17,7 @@ import typer
 from typer.core import TyperGroup
 
 from rj_training.cli.output import GuardedStream
-from rj_training.install import LightInstallError, needs_everything
+from rj_training.install import needs_everything
 
 # The groups of `rj --help`, with the example that ends each verb's help.
 VERBS = {
@@ -130,7 +130,7 @@ def _run(arguments: list[str]) -> None:
         with needs_everything(), warnings.catch_warnings():
             warnings.showwarning = _show_warning
             build_app()(arguments, prog_name="rj")
-    except (LightInstallError, OSError) as error:
+    except OSError as error:
         _fail(re.sub(r"^.Errno [0-9]+. ", "", str(error)))
     except MemoryError:
         _fail("There is not enough memory for this. Ask for less at once, or give the process more.")

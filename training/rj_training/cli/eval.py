@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rj_training.cli.options import BotName, Dice, Json, MemoryGb, Rules, Seed, Workers, count_option, open_bot
+from rj_training.cli.options import (
+    BotName,
+    Dice,
+    Json,
+    MemoryGb,
+    Rules,
+    Seed,
+    SeriesLength,
+    Workers,
+    count_option,
+    open_bot,
+)
 from rj_training.cli.output import note, print_json, print_page, progress_bar
 
 if TYPE_CHECKING:
@@ -19,23 +30,25 @@ def command(
     bot: BotName,
     opponents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[OPPONENT]...", help="By default the ladder, up to expert, or greedy with --rules."),
+        typer.Argument(metavar="[OPPONENT]...", help="By default the levels up to expert; other rules, greedy."),
     ] = None,
     games: Annotated[int | None, count_option("Games against each opponent.  [default: 2000]")] = None,
-    dice: Dice = "12",
+    dice: Dice = None,
     rules: Rules = None,
+    series: SeriesLength = 1,
     seed: Seed = 0,
     precision: Annotated[
         float | None, typer.Option(metavar="POINTS", help="Play as many games as an interval of ± this needs.")
     ] = None,
-    plain: Annotated[bool, typer.Option("--plain", help="Leave the luck of the dice in the margin.")] = False,
+    plain: Annotated[bool, typer.Option("--plain", help="Give the raw margin, with the luck left in.")] = False,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the games to a new JSON Lines file.")] = None,
     workers: Workers = 1,
     losses: Annotated[
         bool, typer.Option("--losses", help="Where the points go, in whole games against expert or one opponent.")
     ] = False,
     judge: Annotated[
-        str | None, typer.Option(metavar="BOT", help="Who judges the moves. Implies --losses.  [default: expert]")
+        str | None,
+        typer.Option(metavar="BOT", help="Who judges the moves. Implies --losses.  [default: perfect, or else expert]"),
     ] = None,
     chart: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the losses in a .png, .pdf or .svg. Implies --losses.")
@@ -55,86 +68,87 @@ def command(
 ) -> None:
     """Score a bot in matches, by a judge, or against perfect play."""
     from rj_env.arena import best_response, measure_losses, measure_regret, play_match
-    from rj_env.arena.display import Page, game_in_words
+    from rj_env.arena.display import Page, footnotes, game_in_words, versioned
+    from rj_env.arena.losses import default_judge
     from rj_env.arena.match import matches_page
-    from rj_env.arena.other_rules import published_only, published_only_page, versioned
     from rj_env.arena.pairs import DEFAULT_GAMES
+    from rj_env.arena.records import GamesFile
     from rj_env.arena.workers import worker_pool
     from rj_env.bots.ladder import QUICK_LADDER
+    from rj_env.bots.learned import chosen_game, unmet
+    from rj_env.bots.loading import short_name
     from rj_env.errors import InputError
-    from rj_env.files import replacing
     from rj_env.game.dice import Dice as Sides
-    from rj_env.game.families import Family
 
     losses = losses or judge is not None or chart is not None
     regret = regret or objective is not None or (bool(worst) and not losses)
     on_ladder = not (opponents or losses or regret or exploitability)
-    family = Family.read(rules, dice)
-    rungs = QUICK_LADDER if family.is_published else ("random", "greedy")
-    names = [f"{rung}-v1" for rung in rungs] if on_ladder else opponents or ["expert-v1"] * losses
+    names = opponents or ["expert-v1"] * losses
     if losses and len(names) > 1:
         raise InputError(f"--losses takes one opponent, not {len(names)}. Run it once for each.")
-    if not names and (save or plain or precision is not None):
+    if not (names or on_ladder) and (save or plain or precision is not None):
         raise InputError("--save, --plain and --precision apply to matches: name an opponent too.")
     check_targets(save, chart)
-    task, player = Sides.read(dice).written, open_bot(bot, seed, memory_gb)
-    rivals = [open_bot(name, seed, memory_gb) for name in names]
+    player, rivals = open_bot(bot, seed, memory_gb), [open_bot(name, seed, memory_gb) for name in names]
+    sides, family, whose_game = chosen_game([player, *rivals], dice, rules)
+    if whose_game:
+        note(whose_game)
+    if on_ladder:
+        rivals = [open_bot(f"{level}-v1", seed) for level in QUICK_LADDER[: None if family.is_published else 2]]
+    game: dict[str, Any] = {"dice": sides, "seed": seed, "rules": family, "series": series}
     judging: dict[str, Any] = {"worst": _WORST_LOSSES if worst is None else worst}
-    if judge is not None:
+    if losses:
+        judge = default_judge(sides, family, memory_gb) if judge is None else judge
         judging["judge"] = open_bot(judge, seed, memory_gb)
 
-    unaware = published_only(family, player, *rivals)
     judged, lost, matches = None, None, []
-    with worker_pool(workers) as processes, replacing(save) if save else contextlib.nullcontext() as file:
-        exploited = best_response(player, task, rules=family).margin if exploitability else None
+    with worker_pool(workers) as processes, GamesFile(save) if save else contextlib.nullcontext() as file:
+        exploited = best_response(player, sides, rules=family).margin if exploitability else None
         if regret:
             how: dict[str, Any] = {"objective": "margin" if objective is None else objective, "worst": worst or 0}
             with progress_bar("Regret") as show:
                 count = DEFAULT_GAMES if games is None else games
-                lost = measure_regret(
-                    player, count, task, seed, rules=family, memory_gb=memory_gb, progress=show, **how
-                )
-            if lost.games is None and (task != lost.dice or games is not None):
-                note(
-                    f"{task} dice are too many to solve. Regret is measured on fixed endgames of 12-dice games instead."
-                )
-        options: dict[str, Any] = {"remove_luck": not plain, "precision": precision, "save": file, "workers": processes}
-        options["rules"] = family
+                lost = measure_regret(player, count, **game, **how, memory_gb=memory_gb, progress=show)
+            if lost.games is None and (sides != lost.dice or games is not None):
+                note(f"{sides} dice are too many to solve, so regret is measured on fixed endgames of 12-dice games.")
+        options = game | {"remove_luck": not plain, "precision": precision, "save": file, "workers": processes}
         for rival in rivals:
             with progress_bar(f"Against {rival.name}") as show:
                 if losses:
-                    judged = measure_losses(player, rival, games, task, seed, progress=show, **judging, **options)
+                    judged = measure_losses(player, rival, games, **options, **judging, progress=show)
                     matches.append(judged.match)
                 else:
-                    matches.append(play_match(player, rival, games, task, seed, progress=show, **options))
+                    matches.append(play_match(player, rival, games, **options, progress=show))
 
-    if judged and chart:  # first, since the reader of the output may be gone
-        from rj_training.charts.losses import draw_losses
-
-        draw_losses(judged, chart)
+    name, marked = short_name(player), unmet([player, *rivals], family)
     if as_json:
         results = [match.to_dict() for match in matches]
+        about = {"bot": name, "dice": sides, "rules": family.written, "series": series, "published_only": marked}
         measures = {
             "losses": judged and judged.to_dict(),
             "regret": lost and lost.to_dict(),
-            "exploitability": None if exploited is None else {"dice": task, "margin": exploited},
+            "exploitability": None if exploited is None else {"dice": sides, "margin": exploited},
         }
-        about = {"bot": player.name, "rules": family.written, "published_only": unaware}
-        whole = versioned(about | {"matches": results} | measures)
-        print_json(whole if losses or regret or exploitability else results)
+        print_json(versioned(about | {"matches": results} | measures) if any(measures.values()) else results)
     else:
         on_endgames = lost and lost.games is None and not matches
-        page: Page = [player.name + ("" if on_endgames else f", {game_in_words(task, family.written)}, seed {seed}")]
+        page: Page = [name + ("" if on_endgames else f", {game_in_words(sides, family.written, series)}, seed {seed}")]
         page += matches_page(matches) if matches else []
-        if on_ladder and family.is_published and not Sides.read(task).is_handicap:
+        if on_ladder and family.is_published and not Sides.read(sides).is_handicap:
             page.append(f"On the ladder: {_standing(matches)}.")
-        page += [part for result in (judged, lost) if result for part in result.page()]
+        for result in filter(None, (judged, lost)):
+            page += [part for part in result.page() if part not in footnotes(result.published_only)]
         if exploited is not None:
             page.append(
                 f"Exploitability: a best response wins {exploited:.4f} points a game, averaged over both seats."
             )
-        footnote = published_only_page(unaware)
-        print_page([part for part in page if part not in footnote] + footnote)
+        print_page(page + footnotes(marked))
+    if judged and chart:  # last, so that a file that cannot be written costs nothing else
+        from rj_training.charts.losses import draw_losses
+
+        draw_losses(judged, chart)
+    if file and file.failure:
+        raise file.failure
 
 
 def check_targets(save: Path | None, chart: Path | None) -> None:

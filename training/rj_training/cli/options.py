@@ -1,6 +1,7 @@
 """The arguments and options that several verbs take."""
 
 import contextlib
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +10,8 @@ if TYPE_CHECKING:
     from rj_env.bots import Bot
 
 BOT_HELP = (
-    "A ladder name, a run folder, a bot file, an ONNX file, an SB3 .zip, module:callable, or cmd=COMMAND. "
+    "A level such as expert, a run folder, a bot file, an ONNX file, an SB3 model.zip@trusted, module:callable, "
+    "or cmd=COMMAND. "
     "Add @sample to draw its moves, @depth=3 or @simulations=64 to search, and @exact=6 to solve endgames."
 )
 
@@ -47,16 +49,22 @@ def count_option(help: str, *names: str) -> Any:
 
 BotName = Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP, show_default=False)]
 Dice = Annotated[
-    str, dice_option("Dice a side, 1 to 24; a handicap such as 10v12, the bot's first; or a range, 4..12.")
+    str | None,
+    dice_option(
+        "Dice a side, 1 to 24; a handicap such as 10v12, the bot's first; or a range, 4..12."
+        "  [default: those that the bot learned, or 12]"
+    ),
 ]
 Rules = Annotated[
     str | None,
     typer.Option(
         "--rules",
         metavar="RULES",
-        help="Other rules than the published ones, such as bonus0-height3-points654321, family-v1 or held-out-v1.",
+        help="A set such as bonus0-height3-points654321, family-v1, held-out-v1, or published."
+        "  [default: those that the bot learned, or published]",
     ),
 ]
+SeriesLength = Annotated[int, count_option("Games in a series, through which a bot keeps its memory.")]
 Workers = Annotated[int, count_option("Processes that share the games. The results are the same for any number.")]
 Seed = Annotated[int, count_option("Decides every throw.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
@@ -66,13 +74,23 @@ Overrides = Annotated[
 ]
 
 
+def allow_only(context: typer.Context, names: Collection[str], where: str) -> None:
+    """Refuse whatever else was typed."""
+    from rj_env.errors import InputError
+
+    for parameter in context.command.params:
+        source = context.get_parameter_source(str(parameter.name))
+        if parameter.name not in names and source and source.name == "COMMANDLINE":
+            raise InputError(f"{parameter.opts[0]} does not apply to {where}. Leave it out.")
+
+
 def open_bot(name: str, seed: int = 0, memory_gb: float | None = None) -> "Bot":
-    """What a user names in a command is trusted, so an SB3 `.zip` opens too. `memory_gb` is for `perfect`."""
+    """`memory_gb` is for `perfect`."""
     from rj_env.bots import load_bot
     from rj_env.bots.plain import PerfectBot
     from rj_env.errors import real_number
 
-    bot = load_bot(name, seed, trusted=True)
+    bot = load_bot(name, seed)
     if memory_gb is not None:
         memory_gb = real_number("--memory-gb", memory_gb, 1e-6, 1e6)
         if isinstance(bot, PerfectBot):

@@ -6,21 +6,35 @@ from typing import Annotated, Any
 import typer
 
 from rj_training.cli.eval import check_targets
-from rj_training.cli.options import BOT_HELP, Json, Rules, Seed, Workers, count_option, dice_option, open_bot
-from rj_training.cli.output import print_json, print_page, progress_bar
+from rj_training.cli.options import (
+    BOT_HELP,
+    Json,
+    Rules,
+    Seed,
+    SeriesLength,
+    Workers,
+    count_option,
+    dice_option,
+    open_bot,
+)
+from rj_training.cli.output import note, print_json, print_page, progress_bar
 
 
 def command(
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", help=BOT_HELP)],
     games: Annotated[int, count_option("Games in each match.")] = 2000,
-    dice: Annotated[str, dice_option("Dice a side, 1 to 24, or a range such as 4..12.")] = "12",
+    dice: Annotated[
+        str | None,
+        dice_option("Dice a side, 1 to 24, or a range such as 4..12.  [default: those that a bot learned, or 12]"),
+    ] = None,
     rules: Rules = None,
+    series: SeriesLength = 1,
     seed: Seed = 0,
     anchor: Annotated[
         str | None,
         typer.Option(
             metavar="BOT",
-            help="Is rated 0, and joins if missing.  [default: expert-v1; none with --rules]",
+            help="Is rated 0, and joins if missing.  [default: expert-v1; none under other rules]",
         ),
     ] = None,
     no_anchor: Annotated[bool, typer.Option("--no-anchor", help="Nobody joins, and the mean rating is 0.")] = False,
@@ -43,15 +57,16 @@ def command(
     else:
         reference = open_bot(anchor, seed)
         reference = next((player for player in players if player.name == reference.name), reference)
+    game: dict[str, Any] = {"rules": ... if rules is None else rules, "series": series}
     with progress_bar("Playing") as show:
-        result = play_tournament(
-            players, games, dice, seed, rules=rules, anchor=reference, progress=show, workers=workers
-        )
-    if chart:  # first, since the reader of the output may be gone
+        result = play_tournament(players, games, dice, seed, **game, anchor=reference, progress=show, workers=workers)
+    if not as_json:
+        print_page(result.page())
+    else:
+        print_json(result.to_dict())
+        if result.note:
+            note(result.note)
+    if chart:  # last, so that a chart that cannot be written costs nothing else
         from rj_training.charts.payoffs import draw_payoffs
 
         draw_payoffs(result, chart)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print_page(result.page())

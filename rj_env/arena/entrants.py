@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rj_env.bots import Bot, BotLike, load_bot
-from rj_env.bots.loading import short_name
+from rj_env.bots.names import short_name
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.bots.pool import mixture
 from rj_env.errors import InputError

@@ -25,7 +25,7 @@ from rj_env.arena.mistakes import (
 from rj_env.arena.pairs import Moves, PlayedGames, game_of
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.learned import check_judge
-from rj_env.bots.loading import short_name
+from rj_env.bots.names import short_name
 from rj_env.bots.plain import PerfectBot
 from rj_env.errors import InputError, whole_number
 from rj_env.game import arrays

@@ -31,7 +31,7 @@ from rj_env.arena.pairs import DEFAULT_GAMES, MAX_MATCH_GAMES, PlayedGames, Sche
 from rj_env.arena.workers import OnProgress, Workers, worker_pool
 from rj_env.bots import Bot, BotLike, ladder, load_bot
 from rj_env.bots.learned import unmet
-from rj_env.bots.loading import short_name
+from rj_env.bots.names import short_name
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls, checked_series
 from rj_env.errors import InputError, RunWarning, checked_seed, real_number
 from rj_env.files import PathLike

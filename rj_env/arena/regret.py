@@ -40,7 +40,7 @@ from rj_env.arena.workers import OnProgress
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.bot import Chances, certain
 from rj_env.bots.learned import unmet
-from rj_env.bots.loading import short_name
+from rj_env.bots.names import short_name
 from rj_env.bots.plain import PerfectBot
 from rj_env.bots.pool import drawn, mixture
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_series
@@ -214,8 +214,7 @@ def endgame_regret(
     objective: str = "margin",
 ) -> Regret:
     """Regret on positions from separate games, given the exact value of each move."""
-    for member, _ in mixture(bot):
-        member.check_no_memory("Regret on endgames, for more dice than can be solved,")
+    bot.check_no_memory("Regret on endgames, for more dice than can be solved,")
     totals, mistakes = [], []
     for start in range(0, len(positions), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)

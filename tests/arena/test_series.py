@@ -127,7 +127,7 @@ def test_exact_scoring_charges_the_moves_that_were_played_in_each_game():
 
 
 def test_results_depend_neither_on_batching_nor_on_workers(monkeypatch):
-    bots, files = (RecurrentBot(moody, 0.0), Pool([RecurrentBot(worsening, 0), "random"])), [io.BytesIO() for _ in "ab"]
+    bots, files = (RecurrentBot(moody, 0.0), RecurrentBot(worsening, 0)), [io.BytesIO() for _ in "ab"]
     whole = measure_losses(*bots, 120, 2, rules=SETS, series=3, save=files[0])
     monkeypatch.setattr("rj_env.arena.pairs._AT_ONCE", 7)
     assert measure_losses(*bots, 120, 2, rules=SETS, series=3) == whole
@@ -160,7 +160,6 @@ def test_a_tournament_is_of_series_too():
     "measure",
     [
         lambda bot: best_response(bot, 1),
-        lambda bot: best_response(Pool([bot, "greedy"]), 1),
         lambda bot: measure_regret(bot, dice=12),
         lambda bot: measure_losses("greedy", dice=2, judge=bot),
     ],

@@ -76,7 +76,7 @@ def command(
     from rj_env.arena.workers import worker_pool
     from rj_env.bots.ladder import QUICK_LADDER
     from rj_env.bots.learned import chosen_game, unmet
-    from rj_env.bots.loading import short_name
+    from rj_env.bots.names import short_name
     from rj_env.errors import InputError
     from rj_env.game.dice import Dice as Sides
 

@@ -4,7 +4,7 @@ import torch
 from rj_training.algorithms.dqn import WithMasks
 from rj_training.networks import mlp
 from rj_training.sb3 import RoughJusticeVecEnv
-from rj_training.sb3.policies import MaskedDQN, MaskedQPolicy
+from rj_training.sb3.internals import MaskedDQN, MaskedQPolicy
 
 
 def test_acting_exploring_and_the_target_see_only_legal_moves():

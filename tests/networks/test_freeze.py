@@ -15,7 +15,8 @@ from rj_env.bots.bot_file import from_bytes, to_bytes
 from rj_env.game import arrays
 from rj_env.units import MARGIN, POINTS_TO_COME, Unit
 from rj_training.export import export_onnx
-from rj_training.networks import MLP, Agent, Faces, freeze, observed
+from rj_training.networks import MLP, Agent, Faces, freeze
+from rj_training.networks.agent import margins_of, masks_of
 from tests.modules import Mine, Small
 from tests.positions import played
 
@@ -154,8 +155,8 @@ def test_a_saved_module_plays_without_torch(tmp_path):
 
 
 def test_the_mask_and_the_margin_follow_from_the_observation():
-    assert np.array_equal(observed.masks(SEEN), arrays.masks(POSITIONS))
-    assert np.array_equal(observed.margins(SEEN), arrays.margins(POSITIONS))
+    assert np.array_equal(masks_of(SEEN), arrays.masks(POSITIONS))
+    assert np.array_equal(margins_of(SEEN), arrays.margins(POSITIONS))
 
 
 @pytest.mark.parametrize(

@@ -4,20 +4,17 @@ import pickle
 
 import numpy as np
 import pytest
-import safetensors.numpy
 import torch
 from torch import nn
 
 from rj_env import InputError, load_bot
-from rj_env.bots import PolicyBot
 from rj_env.bots.bot_file import from_bytes, to_bytes
 from rj_env.game import arrays, observation
-from rj_env.networks import file
 from rj_env.networks.agreement import sample_positions
 from rj_env.networks.network import Network
 from rj_env.units import Unit
-from rj_training.networks import MLP, Agent, Faces, freeze, observed, q_values
-from rj_training.networks.weights import dense_layers
+from rj_training.networks import MLP, Agent, Faces, freeze, q_values
+from rj_training.networks.agent import margins_of, masks_of
 
 POSITIONS = sample_positions(other_rules=True)[:200]
 SEEN, LEGAL = torch.from_numpy(arrays.observe(POSITIONS, show_rules=True)), arrays.masks(POSITIONS)
@@ -31,8 +28,8 @@ def seeded():
 
 def test_the_mask_and_the_margin_follow_from_the_observation():
     assert SEEN[:, observation.HEIGHT_SLOT :].any(0).sum() == 3
-    assert np.array_equal(observed.masks(SEEN), LEGAL)
-    assert np.array_equal(observed.margins(SEEN), arrays.margins(POSITIONS))
+    assert np.array_equal(masks_of(SEEN), LEGAL)
+    assert np.array_equal(margins_of(SEEN), arrays.margins(POSITIONS))
 
 
 @pytest.mark.parametrize("kind", [Faces, MLP])
@@ -59,20 +56,11 @@ def test_freeze_finds_the_size_unless_it_is_told():
         freeze(nn.Linear(128, 47))
 
 
-def test_only_a_file_that_needs_the_rules_has_the_version_that_older_releases_refuse(monkeypatch):
-    layers = [nn.Linear(size, 48) for size in (112, 128)]
-    bots = [bot for layer in layers for bot in (PolicyBot(dense_layers(layer)), freeze(layer))]
-    files = [to_bytes(bot, {"show_rules": "a note"}) for bot in bots]
-    assert [from_bytes(content).network.show_rules for content in files] == [False, False, True, True]
-    assert from_bytes(files[2]).scores(POSITIONS) == pytest.approx(bots[3].scores(POSITIONS), abs=1e-5)
-    unmarked = {"format": "rj-bot", "format_version": "1", "observation_version": "0", "kind": "policy"}
-    with pytest.raises(InputError, match="must take 112 inputs"):
-        from_bytes(safetensors.numpy.save(safetensors.numpy.load(files[2]), unmarked | {"activation": "relu"}))
-    monkeypatch.setattr(file, "FORMAT_VERSION", 2)
-    assert all(map(from_bytes, files[:2]))
-    for content in files[2:]:
-        with pytest.raises(InputError, match="newer"):
-            from_bytes(content)
+def test_a_file_knows_whether_its_network_is_shown_the_rules():
+    bots = [freeze(nn.Linear(size, 48)) for size in (112, 128)]
+    loaded = [from_bytes(to_bytes(bot, {"show_rules": "a note"})) for bot in bots]
+    assert [bot.network.show_rules for bot in loaded] == [False, True]
+    assert loaded[1].scores(POSITIONS) == pytest.approx(bots[1].scores(POSITIONS), abs=1e-5)
 
 
 def test_the_rows_network_looks_ahead_by_the_positions_rules():

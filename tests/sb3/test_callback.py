@@ -20,12 +20,36 @@ def test_a_second_learn_goes_on_keeping_past_selves():
     assert kept == [2, 4, 6]
 
 
-def test_the_environments_pool_is_kept_or_its_loss_is_told():
-    pool = Pool(["greedy"])
-    MaskablePPO("MlpPolicy", env := RoughJusticeVecEnv(2, pool), **BRIEFLY).learn(16, SelfPlayCallback())
-    assert env.get_opponent() is pool and pool.latest and len(pool.fixed) == 1
-    with pytest.warns(UserWarning, match="replaces the environment's pool"):
-        MaskablePPO("MlpPolicy", env, **BRIEFLY).learn(16, SelfPlayCallback(Pool()))
+def fixed_after_learning(env, *callbacks):
+    for callback in callbacks:
+        MaskablePPO("MlpPolicy", env, **BRIEFLY).learn(16, callback)
+    return [(member.bot.name, member.weight) for member in env.env_method("get_opponent")[0].fixed]
+
+
+def test_the_environments_pool_is_the_one_that_grows():
+    env = RoughJusticeVecEnv(2, pool := Pool(["greedy"]))
+    assert fixed_after_learning(env, SelfPlayCallback()) == [("greedy-v1", 1)]
+    assert env.get_opponent() is pool and pool.latest
+
+
+@pytest.mark.parametrize(
+    ("opponent", "own", "expected"),
+    [
+        ("random", None, []),
+        ("greedy", None, [("greedy-v1", 1)]),
+        ("greedy", {"random": 3}, [("random-v1", 3), ("greedy-v1", 1)]),
+        (Pool({"random": 2, "greedy": 5}), {}, [("random-v1", 2), ("greedy-v1", 5)]),
+    ],
+)
+def test_an_opponent_that_the_user_named_stays_once(opponent, own, expected):
+    callback = SelfPlayCallback(None if own is None else Pool(own))
+    assert fixed_after_learning(RoughJusticeVecEnv(2, opponent), callback, callback) == expected
+
+
+def test_the_opponent_of_each_environment_stays():
+    env = make_vec_env("rj_env/RoughJustice-v0", 2, env_kwargs={"opponent": "greedy"})
+    env.env_method("set_opponent", "novice", indices=1)
+    assert fixed_after_learning(env, SelfPlayCallback()) == [("greedy-v1", 1), ("novice-v1", 1)]
 
 
 @pytest.mark.parametrize("algorithm", [MaskablePPO, DQN])

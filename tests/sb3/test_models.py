@@ -122,6 +122,25 @@ def test_a_checkpoint_gets_its_own_statistics_and_never_the_final_ones(tmp_path)
     assert moves(as_bot(tmp_path / "zoo" / "Game-v0.zip")) == moves(model)
 
 
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_the_statistics_of_another_run_are_refused_unless_they_are_named(wrapped, tmp_path):
+    def trained(seed, is_wrapped):
+        games = DummyVecEnv([lambda: MaskInObservation(gym.make("rj_env/RoughJustice-v0"))] * 2)
+        env = VecNormalize(games if is_wrapped else RoughJusticeVecEnv(2), clip_obs=2)
+        model = MaskablePPO("MultiInputPolicy" if is_wrapped else "MlpPolicy", env, **BRIEFLY | {"seed": seed})
+        model.learn(64)
+        env.save(tmp_path / "vecnormalize.pkl")
+        return model
+
+    (model := trained(0, wrapped)).save(tmp_path / "model.zip")
+    assert moves(as_bot(tmp_path / "model.zip")) == moves(model)
+    for other in (not wrapped, wrapped):
+        trained(1, other)
+        with pytest.raises(InputError, match="another run's"):
+            as_bot(tmp_path / "model.zip")
+    assert moves(as_bot(tmp_path / "model.zip", tmp_path / "vecnormalize.pkl")) != moves(model)
+
+
 def test_a_model_that_cannot_show_its_normaliser_says_so_and_takes_false(tmp_path):
     model = DQN("MlpPolicy", RoughJusticeVecEnv(2), buffer_size=40, learning_starts=8).learn(16)
     model.save(tmp_path / "dqn.zip")

@@ -94,5 +94,5 @@ def test_a_model_with_nan_weights_is_named(rj, tmp_path):
     model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2))
     model.policy.action_net.bias.data[0] = np.nan
     model.save(tmp_path / "model.zip")
-    ran = rj("eval", tmp_path / "model.zip")
+    ran = rj("eval", f"{tmp_path / 'model.zip'}@trusted")
     assert ran.status == 2 and "NaN" in ran.err

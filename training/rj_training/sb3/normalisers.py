@@ -54,8 +54,10 @@ def _found_beside(path: Path, last: Any) -> VecNormalize | None:
     """The statistics near the model's file that made its `last` observations. Another run may have left its own."""
     files = [file for file in _own_files(path) if file.is_file()]
     for normaliser in map(_loaded, files):
+        if not normaliser.norm_obs or _shapes(normaliser.get_original_obs()) != _shapes(last):
+            continue
         # A callback saves a model between the update of the statistics and that of its last observations.
-        if normaliser.norm_obs and (_made(normaliser, last) or _made(_one_step_earlier(normaliser), last)):
+        if _made(normaliser, last) or _made(_one_step_earlier(normaliser), last):
             return normaliser
     if files:
         raise InputError(
@@ -67,11 +69,7 @@ def _found_beside(path: Path, last: Any) -> VecNormalize | None:
 
 def _made(normaliser: VecNormalize, normalised: Any) -> bool:
     """Whether undoing it gives observations of this game, wherever it has not clipped them."""
-    try:
-        raw = normaliser.unnormalize_obs(normalised)
-    except (ValueError, KeyError, AssertionError):  # of another shape
-        return False
-    pairs = zip(_parts(raw), _parts(normalised), strict=True)
+    pairs = zip(_parts(normaliser.unnormalize_obs(normalised)), _parts(normalised), strict=True)
     return all(_is_raw(part[np.abs(seen) < normaliser.clip_obs]) for part, seen in pairs)
 
 
@@ -103,6 +101,12 @@ def _own_files(path: Path) -> list[Path]:
 
 def _parts(whole: Any) -> list[Any]:
     return list(whole.values()) if isinstance(whole, dict) else [whole]
+
+
+def _shapes(observations: Any) -> Any:
+    if isinstance(observations, dict):
+        return {key: part.shape for key, part in observations.items()}
+    return observations.shape
 
 
 def _loaded(normaliser: Any) -> VecNormalize:

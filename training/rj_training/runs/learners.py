@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch import nn
 
 from rj_env.bots import Pool
 from rj_env.bots.pool import checked_weights
-from rj_env.engine.batch import count_steps
+from rj_env.engine.batch import MAX_SERIES, count_steps
 from rj_env.errors import InputError, one_of, quoted
 from rj_env.game import arrays, observation
 from rj_env.game.families import Family
@@ -21,11 +21,11 @@ from rj_env.game.rules import PositionArray
 from rj_env.plugins import is_reference, reference_to, resolve, takes
 from rj_env.units import Unit
 from rj_training.config import merged
-from rj_training.config.values import NameOrNone, Names, Positive, Real, Reward, Rules, Several, Widths
+from rj_training.config.values import NameOrNone, Names, Positive, Real, Reward, Rules, Several, Whole, Widths
 from rj_training.networks import MLP, Faces, Muon, copying
 from rj_training.networks.outputs import CONTRACT, checked_outputs
 from rj_training.runs.checkpoint import load_network, start_from
-from rj_training.runs.games import Games
+from rj_training.runs.games import LearnerGames, RecurrentGames
 from rj_training.runs.progress import State
 from rj_training.runs.settings import Settings
 
@@ -33,6 +33,7 @@ NETWORKS: dict[str, type[MLP | Faces]] = {"mlp": MLP, "faces": Faces}
 OPTIMISERS = ("adam", "muon", "radam")
 _BYTES_A_WEIGHT = 4 * 8  # itself, its gradient, the optimiser's two, and the copies in a bot and a checkpoint
 _GAMES, _ROUNDS = 1, 2  # what a seed is derived for
+_Games = TypeVar("_Games", bound=LearnerGames)
 
 
 class LearnerSettings(Settings):
@@ -129,12 +130,20 @@ class LearnerSettings(Settings):
 
 
 class AnyNetworkSettings(LearnerSettings):
-    """For a learner that takes any network. `hidden` sizes ours, and one of the user's own ignores it."""
+    """For a learner that takes any network and any rules. `hidden` sizes our networks; a user's own ignores it."""
 
     code_keys: ClassVar[tuple[str, ...]] = (*Settings.code_keys, "network")
 
     network: str = "faces"
     hidden: Widths = Field(default=[128, 128])
+    rules: Rules = None  # without any, the published ones
+    show_rules: bool = False
+    series: Whole = Field(1, ge=1, le=MAX_SERIES)  # games under the same drawn rules
+
+    @model_validator(mode="after")
+    def _dice_fit_the_rules(self) -> Self:
+        Family.read(self.rules, self.dice)
+        return self
 
     @field_validator("network", mode="before")
     @classmethod
@@ -150,11 +159,18 @@ class AnyNetworkSettings(LearnerSettings):
     def dependent_defaults(cls, chosen: Mapping[str, str]) -> dict[str, Any]:
         return {"hidden": list(NETWORKS[chosen["network"]].HIDDEN)} if chosen["network"] in NETWORKS else {}
 
+    @property
+    def _shows_rules(self) -> bool:
+        return self.show_rules
+
+    def match_options(self) -> dict[str, Any]:
+        return {"dice": self.dice, "rules": self.rules, "series": self.series}
+
     def build_network(self) -> nn.Module:
         """A module from observations to (scores [n, 48], values [n]), and whatever else it gives."""
         if self.network in NETWORKS:
-            return NETWORKS[self.network](self.hidden, self._shows_rules)
-        return _own_network(self.network, self._shows_rules)
+            return NETWORKS[self.network](self.hidden, self.show_rules)
+        return _own_network(self.network, self.show_rules)
 
 
 class NetworkSettings(AnyNetworkSettings):
@@ -164,13 +180,6 @@ class NetworkSettings(AnyNetworkSettings):
 
     opponents: Names = Field(default=[])  # without any, it plays itself
     opponent_weights: Annotated[list[Real], Several] = Field(default=[])  # without any, all alike
-    rules: Rules = None  # without any, the published ones
-    show_rules: bool = False
-
-    @model_validator(mode="after")
-    def _dice_fit_the_rules(self) -> Self:
-        Family.read(self.rules, self.dice)
-        return self
 
     @model_validator(mode="after")
     def _a_weight_for_each_opponent(self) -> Self:
@@ -183,28 +192,27 @@ class NetworkSettings(AnyNetworkSettings):
             checked_weights(self.opponent_weights, self.opponents)
         return self
 
-    @property
-    def _shows_rules(self) -> bool:
-        return self.show_rules
+    def games(self, count: int, state: State | None = None) -> LearnerGames:
+        """The batch of so many games that these settings ask for: seeded, or restored from `state["games"]`."""
+        return self._games(LearnerGames, count, state)
 
-    def match_options(self) -> dict[str, Any]:
-        return super().match_options() | ({"rules": self.rules} if self.rules else {})
-
-    def games(self, count: int, state: State | None = None) -> Games:
-        """The batch of so many games that this run's task asks for: seeded, or restored from `state["games"]`."""
-        pool = Pool(self.load_bots("opponents"), weights=self.opponent_weights or None) if self.opponents else None
-        saved = state["games"] if state else None
-        options = self.match_options() | {"reward": self.reward, "show_rules": self.show_rules}
-        return Games(count, pool, self.games_seed, saved, **options)
+    def recurrent_games(self, count: int, state: State | None = None) -> RecurrentGames:
+        """`games` that also tell each seat what a `RecurrentBot` is told."""
+        return self._games(RecurrentGames, count, state)
 
     def openings(self, count: int, seed: int | None = None) -> PositionArray:
-        """Opening positions of this run's task, [count, 32], for a learner that plays by `rj_env.game.arrays`."""
-        return arrays.openings(count, seed=self.games_seed if seed is None else seed, **self.match_options())
+        """Opening positions with these dice and rules, [count, 32], for a learner that plays by `rj_env.game.arrays`."""
+        return arrays.openings(count, self.dice, seed=self.games_seed if seed is None else seed, rules=self.rules)
 
     def play(self, positions: PositionArray, actions: ArrayLike, rolled: ArrayLike) -> PositionArray:
         """`arrays.play` for the moves that such a learner plays for real. These count as steps; a search's do not."""
         count_steps(len(positions))
         return arrays.play(positions, actions, rolled)
+
+    def _games(self, kind: type[_Games], count: int, state: State | None) -> _Games:
+        pool = Pool(self.load_bots("opponents"), weights=self.opponent_weights or None) if self.opponents else None
+        options = self.match_options() | {"reward": self.reward, "show_rules": self.show_rules}
+        return kind(count, pool, self.games_seed, state["games"] if state else None, **options)
 
 
 def _own_network(reference: str, show_rules: bool) -> nn.Module:

@@ -6,9 +6,10 @@ import pickle
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecNormalize
 
 from rj_env.errors import InputError, quoted
@@ -22,42 +23,68 @@ _REMEDY = "rj_training.sb3.as_bot(model, normaliser)"
 _TOLERANCE = 1e-3  # in steps of the margin
 
 
-def normaliser_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | None = None) -> VecNormalize | None:
-    """The statistics to play with, or None for raw observations. `model` holds its attributes, and `path` its file."""
+class Statistics(NamedTuple):
+    """What a `VecNormalize` does to one part of an observation. It shares the `moments`, and can be copied."""
+
+    moments: RunningMeanStd
+    epsilon: float
+    limit: float
+
+    @property
+    def deviation(self) -> np.ndarray:
+        return np.sqrt(self.moments.var + self.epsilon)
+
+    def normalised(self, raw: np.ndarray) -> np.ndarray:
+        return np.clip((raw - self.moments.mean) / self.deviation, -self.limit, self.limit).astype(np.float32)
+
+    def made(self, normalised: np.ndarray) -> bool:
+        """Whether undoing it gives observations of this game, wherever it has not clipped them."""
+        return _is_raw((normalised * self.deviation + self.moments.mean)[np.abs(normalised) < self.limit])
+
+    def before(self, raw: np.ndarray) -> "Statistics":
+        """As it was before its update by these observations, which a negative count undoes."""
+        moments = copy.deepcopy(self.moments)
+        moments.update_from_moments(raw.mean(axis=0), raw.var(axis=0), -len(raw))
+        moments.var = np.abs(moments.var)
+        return self._replace(moments=moments)
+
+
+def statistics_of(model: Mapping[str, Any], given: NormaliserLike, path: Path | None = None) -> dict[str, Statistics]:
+    """Those to play with, by the observation's keys. `model` holds its attributes, and `path` is its file."""
     if given is False:
-        return None
+        return {}
     last, raw, own = last_seen(model)
     # A new environment wipes the last observation, but not the raw copy that off-policy and normalised models keep.
     unknown = last is None and raw is not None
-    rescaled = last is not None and not all(map(_is_raw, _parts(last)))
+    rescaled = last is not None and not all(map(_is_raw, _parts(last).values()))
     if given is None and path and rescaled:
-        given = _found_beside(path, last)
-    normaliser: Any = own if given is None else _loaded(given)
-    rescales = normaliser is not None and normaliser.norm_obs
-    if rescales and not (unknown and all(part.count < 1 for part in _parts(normaliser.obs_rms))):
-        return normaliser
+        given = _found_beside(path, _parts(last))
+    normaliser = own if given is None else _loaded(given)
+    statistics = _statistics(normaliser) if normaliser else {}
+    if statistics and not (unknown and all(part.moments.count < 1 for part in statistics.values())):
+        return statistics
     if rescaled:
         beside = f", or keep it as {_own_files(path)[0]}" if path else ""
         raise InputError(
             "This model was trained behind a normaliser, and its statistics are missing. "
             f"Pass its VecNormalize to {_REMEDY}{beside}."
         )
-    if unknown and (rescales or normaliser is None):
+    if unknown and (statistics or normaliser is None):
         raise InputError(
             "This model was given a new environment, so it cannot show whether it was trained behind a normaliser. If "
             "it was not, call rj_training.sb3.as_bot(model, normaliser=False). If it was, pass its statistics."
         )
-    return None
+    return {}
 
 
-def _found_beside(path: Path, last: Any) -> VecNormalize | None:
-    """The statistics near the model's file that made its `last` observations. Another run may have left its own."""
+def _found_beside(path: Path, last: dict[str, np.ndarray]) -> VecNormalize | None:
+    """The normaliser near the model's file that made its `last` observations. Another run may have left its own."""
     files = [file for file in _own_files(path) if file.is_file()]
     for normaliser in map(_loaded, files):
-        if not normaliser.norm_obs or _shapes(normaliser.get_original_obs()) != _shapes(last):
-            continue
+        raw, statistics = _parts(normaliser.get_original_obs()), _statistics(normaliser)
+        fits = statistics and all(key in last and last[key].shape == raw[key].shape for key in statistics)
         # A callback saves a model between the update of the statistics and that of its last observations.
-        if _made(normaliser, last) or _made(_one_step_earlier(normaliser), last):
+        if fits and all(s.made(last[key]) or s.before(raw[key]).made(last[key]) for key, s in statistics.items()):
             return normaliser
     if files:
         raise InputError(
@@ -67,21 +94,13 @@ def _found_beside(path: Path, last: Any) -> VecNormalize | None:
     return None
 
 
-def _made(normaliser: VecNormalize, normalised: Any) -> bool:
-    """Whether undoing it gives observations of this game, wherever it has not clipped them."""
-    pairs = zip(_parts(normaliser.unnormalize_obs(normalised)), _parts(normalised), strict=True)
-    return all(_is_raw(part[np.abs(seen) < normaliser.clip_obs]) for part, seen in pairs)
-
-
-def _one_step_earlier(normaliser: VecNormalize) -> VecNormalize:
-    """Its last update is undone by the same observations with a negative count."""
-    earlier: Any = copy.deepcopy(normaliser)
-    statistics, raw = earlier.obs_rms, earlier.get_original_obs()
-    pairs = [(statistics[key], raw[key]) for key in statistics] if isinstance(statistics, dict) else [(statistics, raw)]
-    for moments, batch in pairs:
-        moments.update_from_moments(batch.mean(axis=0), batch.var(axis=0), -len(batch))
-        moments.var = np.abs(moments.var)
-    return earlier
+def _own_files(path: Path) -> list[Path]:
+    """Where SB3 or RL Zoo keeps the statistics from the moment that `path` was saved."""
+    if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", path.stem):
+        prefix, steps = checkpoint.groups()
+        by_zoo = sorted(path.parent.glob(f"*/*vecnormalize_{steps}.pkl"))
+        return [path.with_name(f"{prefix}_vecnormalize_{steps}.pkl"), *by_zoo]
+    return [path.with_name("vecnormalize.pkl"), path.with_suffix("") / "vecnormalize.pkl"]
 
 
 def _is_raw(numbers: np.ndarray) -> bool:
@@ -90,23 +109,14 @@ def _is_raw(numbers: np.ndarray) -> bool:
     return bool(np.all(np.abs(steps - steps.round()) < _TOLERANCE))
 
 
-def _own_files(path: Path) -> list[Path]:
-    """Where the statistics from the moment that `path` was saved may be. A checkpoint never gets the final ones."""
-    if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", path.stem):
-        prefix, steps = checkpoint.groups()
-        by_zoo = sorted(path.parent.glob(f"*/*vecnormalize_{steps}.pkl"))
-        return [path.with_name(f"{prefix}_vecnormalize_{steps}.pkl"), *by_zoo[: len(by_zoo) == 1]]
-    return [path.with_name("vecnormalize.pkl"), path.with_suffix("") / "vecnormalize.pkl"]  # the second is RL Zoo's
+def _statistics(normaliser: VecNormalize) -> dict[str, Statistics]:
+    parts = _parts(normaliser.obs_rms) if normaliser.norm_obs else {}
+    return {key: Statistics(part, normaliser.epsilon, min(normaliser.clip_obs, 1e30)) for key, part in parts.items()}
 
 
-def _parts(whole: Any) -> list[Any]:
-    return list(whole.values()) if isinstance(whole, dict) else [whole]
-
-
-def _shapes(observations: Any) -> Any:
-    if isinstance(observations, dict):
-        return {key: part.shape for key, part in observations.items()}
-    return observations.shape
+def _parts(whole: Any) -> dict[str, Any]:
+    """By the keys of a dict observation, or else under the key ""."""
+    return whole if isinstance(whole, dict) else {"": whole}
 
 
 def _loaded(normaliser: Any) -> VecNormalize:

@@ -13,12 +13,12 @@ from torch import nn
 
 from rj_env.bots import Bot, Pool
 from rj_env.bots.pool import MAX_SIZE, Member
+from rj_env.engine.batch import MARGIN_CHANGES
 from rj_env.units import Unit
 from rj_training.config.values import Count, Games, Names, Positive, Real, Section, Share, Whole
 from rj_training.networks import Agent, freeze
 from rj_training.networks.copying import deep_copy
 from rj_training.runs import Progress, State
-from rj_training.runs.games import margin_changes
 from rj_training.runs.learners import AnyNetworkSettings
 from rj_training.sb3.callback import varying
 from rj_training.sb3.internals import last_step, restore_last_step
@@ -108,20 +108,11 @@ class LearnersPool(Pool):
         return bot
 
 
-class _MarginChanges(RoughJusticeVecEnv):
-    """With the dense rewards from which a bot's values can be learned."""
-
-    def step_wait(self) -> VecEnvStepReturn:
-        before = self._batch.positions()
-        observations, _, dones, infos = super().step_wait()
-        final = [info.get("margin", 0) for info in infos]
-        return observations, margin_changes(before, self._batch.positions(), dones, final) * self._scale, dones, infos
-
-
 def training_games(settings: SelfPlaySettings, pool: Pool) -> RoughJusticeVecEnv:
-    options = settings.model_dump(include={"dice", "reward", "reward_scale"})
-    kind = _MarginChanges if settings.has_values and settings.unit.to_come else RoughJusticeVecEnv
-    return kind(settings.parallel_games, pool, illegal="raise", **options)
+    """An episode is one game whatever the `series`: a value is of one game, and these learners have no memory."""
+    options = settings.model_dump(include={"dice", "rules", "show_rules", "reward_scale"})
+    reward = MARGIN_CHANGES if settings.has_values and settings.unit.to_come else settings.reward
+    return RoughJusticeVecEnv(settings.parallel_games, pool, reward=reward, illegal="raise", **options)
 
 
 def self_play(

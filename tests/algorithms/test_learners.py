@@ -29,6 +29,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::rj_training.runs.RunWarning")
     [
         ("ppo", ["network=tests.modules:Small", "optimiser=muon"]),
         ("dqn", ["network=tests.modules:Small"]),
+        ("ppo", []),
+        ("dqn", []),
         ("pqn", ["network=tests.modules:Small", "opponents=greedy,club", "dice=2v3"]),
         ("td", ["reward=win", "optimiser=muon", "hidden=16,16", "dice=2..4"]),
     ],
@@ -84,11 +86,13 @@ def test_large_buffers_are_counted_before_they_are_made(values):
     assert sum(prepare(values)[0].memory_needs().values()) > 5e9
 
 
-def test_defaults_guard_against_stalling_but_for_the_plain_set_up():
-    plain, faces, win = (prepare(values)[0] for values in ({}, {"network": " Faces"}, {"reward": "win"}))
-    assert (plain.pool.sample, faces.pool.sample, win.pool.sample) == (False, True, True)
-    assert (plain.reward_scale, win.reward_scale) == (0.05, 1)
-    assert prepare({"reward": "win", "pool": {"size": 3}})[0].pool.sample
+def test_defaults_guard_against_stalling_but_for_the_basic_set_up():
+    basic, faces, win = (
+        prepare({"algorithm": "ppo"} | each)[0] for each in ({}, {"network": " Faces"}, {"reward": "win"})
+    )
+    assert (basic.pool.sample, faces.pool.sample, win.pool.sample) == (False, True, True)
+    assert (basic.reward_scale, win.reward_scale) == (0.05, 1)
+    assert prepare({"algorithm": "ppo", "reward": "win", "pool": {"size": 3}})[0].pool.sample
 
 
 @pytest.mark.parametrize("q", [False, True])

@@ -59,7 +59,7 @@ def test_a_run_says_when_a_trained_rung_plays_other_rules(tmp_path):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ({"algorithm": "ppo", "rules": "bonus0"}, "ppo plays only the published rules"),
+        ({"algorithm": "td", "rules": "bonus0"}, "td plays only the published rules"),
         ({"algorithm": "td", "show_rules": True}, "takes no show_rules"),
         ({"algorithm": "tests.runs.players:idle", "rules": "family"}, "NetworkSettings"),
         ({"algorithm": "pqn", "rules": "bonus61"}, "bonus"),

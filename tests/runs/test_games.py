@@ -15,7 +15,7 @@ def placing(masks):
 def test_against_opponents_dense_rewards_sum_to_what_was_still_to_come():
     """The environment's own also pay for the opening move of an opponent who starts."""
     dense, final = (NetworkSettings(dice=3, opponents="greedy", reward=each).games(64) for each in ("dense", "margin"))
-    ppo = training_games(prepare({"network": "faces", "dice": 3, "parallel_games": 64})[0], Pool("greedy"))
+    ppo = training_games(prepare({"algorithm": "ppo", "dice": 3, "parallel_games": 64})[0], Pool("greedy"))
     ppo.seed(0)
     first, on_board = ppo.reset()[:, 110] * 32, arrays.margins(dense.positions)
     assert on_board.any() and first.any()

@@ -18,11 +18,11 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
 
 from rj_env import InputError, load_bot
-from rj_env.bots import save_bot
+from rj_env.bots import RecurrentBot, save_bot
 from rj_env.envs.wrappers import MaskInObservation
 from rj_env.game import arrays
 from rj_training.export import export_onnx
-from rj_training.sb3 import RoughJusticeVecEnv, as_bot, internals
+from rj_training.sb3 import RoughJusticeVecEnv, SelfPlayCallback, as_bot, internals
 from tests.positions import played
 
 POSITIONS = played(4, 12)
@@ -80,12 +80,43 @@ def test_other_algorithms_play_their_own_move_wherever_it_is_legal(make, tmp_pat
     assert np.array_equal(as_bot(model).network.scores(POSITIONS).argmax(1), model.predict(SEEN, deterministic=True)[0])
 
 
-def test_a_recurrent_model_is_refused_with_the_reason(tmp_path):
-    model = RecurrentPPO("MlpLstmPolicy", RoughJusticeVecEnv(2), policy_kwargs={"lstm_hidden_size": 4})
+@pytest.mark.filterwarnings("ignore:An illegal action")
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_recurrent_model_plays_its_own_best_legal_move_through_a_series(normalised, tmp_path):
+    game = {"dice": 3, "rules": "family-v1", "series": 3}
+    env = RoughJusticeVecEnv(2, **game)
+    env = VecNormalize(env) if normalised else env
+    model = RecurrentPPO("MlpLstmPolicy", env, policy_kwargs={"lstm_hidden_size": 8, "n_lstm_layers": 2}, **BRIEFLY)
+    following = load_bot(model.learn(16))
+    model.learn(16)
+    for weight in model.policy.lstm_actor.parameters():
+        weight.data *= 8  # so that its memory counts
     model.save(tmp_path / "model.zip")
-    for load in (lambda: load_bot(model), lambda: as_bot(model), lambda: as_bot(tmp_path / "model.zip")):
-        with pytest.raises(InputError, match="recurrent"):
-            load()
+    if normalised:
+        env.save(tmp_path / "vecnormalize.pkl")
+    save_bot(as_bot(model), tmp_path / "bot.safetensors")
+    bots = [following, load_bot(tmp_path), load_bot(f"{tmp_path / 'model.zip'}@trusted")]
+
+    games, state, states, own_moves = RoughJusticeVecEnv(40, **game), None, {}, []
+    games.seed(0)
+    observations = games.reset()
+    for _ in range(7):  # into the third game
+        seen, masks = env.normalize_obs(observations) if normalised else observations, games.action_masks()
+        lstm = tuple(map(torch.tensor, np.zeros((2, 2, 40, 8), np.float32) if state is None else state))
+        logits = model.policy.get_distribution(torch.tensor(seen), lstm, torch.zeros(40))[0].distribution.logits
+        expected = np.where(masks, logits.detach(), -np.inf).argmax(axis=1)
+        own, state = model.predict(seen, state, deterministic=True)
+        own_moves += [action == best for action, best, mask in zip(own, expected, masks, strict=True) if mask[action]]
+        for bot in bots:
+            before = states.get(bot, np.stack([bot.first_state] * 40))
+            actions, states[bot] = bot.step(observations, masks, np.ones(40, np.float32), np.ones(40, bool), before)
+            assert actions.tolist() == expected.tolist()
+            assert states[bot] == pytest.approx(np.transpose(state, (2, 0, 1, 3)), abs=1e-4)
+        observations = games.step(expected)[0]
+    assert own_moves and all(own_moves) and all(isinstance(bot, RecurrentBot) for bot in bots)
+    assert isinstance(pickle.loads(pickle.dumps(following)), RecurrentBot)
+    with pytest.raises(InputError, match="memory"):
+        model.learn(16, SelfPlayCallback())
 
 
 def test_a_policy_that_chooses_in_its_own_way_does_so(tmp_path):
@@ -190,5 +221,5 @@ def test_a_model_that_is_shown_the_rules_is_a_bot(activation, tmp_path):
     expected = model.predict(seen, action_masks=arrays.masks(positions), deterministic=True)[0]
     save_bot(as_bot(model), tmp_path / "bot.safetensors")
     assert all(np.array_equal(load_bot(each).act(positions), expected) for each in (model, tmp_path))
-    with pytest.raises(InputError, match="show_rules"):
-        as_bot(MaskablePPO(LastLegal, env, **BRIEFLY))
+    last = [max(np.flatnonzero(mask)) for mask in arrays.masks(positions)]
+    assert as_bot(MaskablePPO(LastLegal, env, **BRIEFLY)).act(positions).tolist() == last

@@ -2,12 +2,14 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
 
 from rj_env.bots import PolicyBot
+from rj_env.bots.recurrent import RecurrentNetworkBot
 from rj_env.errors import InputError, quoted
 from rj_env.game import arrays
 from rj_env.game.observation import Floats
@@ -16,14 +18,14 @@ from rj_env.networks.network import ObservationNetwork, Stored
 from rj_env.units import Unit
 from rj_training.networks import copying
 from rj_training.networks.agent import Agent
-from rj_training.networks.outputs import CONTRACT, BadWeightsError, check_network, checked_outputs
+from rj_training.networks.outputs import CONTRACT, BadWeightsError, check_network, checked_outputs, checked_turn
 
 if TYPE_CHECKING:
     from rj_env.networks.onnx_graph import Tensor
     from rj_env.networks.onnx_rules import Board
 
 
-def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | None = None) -> PolicyBot:
+def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | None = None) -> Any:
     """A bot that plays the legal move which `module`, as it is now and in evaluation mode, scores highest.
 
     `module` takes observations [n, 112] to scores [n, 48], or to (scores, values [n]). Values are the mover's points
@@ -36,6 +38,10 @@ def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | N
     turns it into an ONNX graph, which must agree with it on 250 positions. The file holds no code and no path, and the
     same weights give the same bytes. torch's older exporter is tried first, since its current one takes seconds. Only
     the older one reads a scripted module, and not its attention layers, so freeze one before scripting it.
+
+    A module with a `first_state` has a memory, and gives a `RecurrentBot`, which is a graph from the start. It takes
+    one turn's observations, rewards [n], new_games [n] as 0 or 1, and states [n, ...] to (scores, states). Its
+    attribute `reward` names the rewards that it is told, by default "dense".
     """
     if not isinstance(module, nn.Module):
         raise InputError(f"freeze takes a torch module, not {quoted(module)}. {CONTRACT}.")
@@ -58,20 +64,39 @@ def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | N
         check_network(clone, limit=math.inf)
     except BadWeightsError:
         raise BadWeightsError(f"{name} has NaN or infinite weights") from None
+    show_rules = getattr(module, "show_rules", None) if show_rules is None else show_rules
+    if hasattr(clone, "first_state"):
+        if objective:
+            raise InputError("A bot with a memory has no values. Leave out the objective.")
+        return _recurrent_bot(clone, show_rules).named(name)
     with copying.ApartFrom(module), copying.on_cpu(), torch.inference_mode(False):
-        show_rules, has_values = _probed(
-            clone, getattr(module, "show_rules", None) if show_rules is None else show_rules
-        )
-    return PolicyBot(_ModuleNetwork(clone, unit if has_values else None, score_unit, show_rules)).named(name)
+        show_rules, (_, values) = _probed(functools.partial(checked_outputs, clone), show_rules)
+    return PolicyBot(_ModuleNetwork(clone, None if values is None else unit, score_unit, show_rules)).named(name)
 
 
-def _probed(module: nn.Module, show_rules: bool | None) -> tuple[bool, bool]:
-    """Whether it is shown the rules, and whether it gives values."""
+def _recurrent_bot(module: Any, show_rules: bool | None) -> RecurrentNetworkBot:
+    from rj_training.networks.tracing import traced_turn
+
+    def first_turn(observations: torch.Tensor) -> Any:
+        rewards = torch.zeros(len(observations), dtype=torch.float32)
+        return checked_turn(module, observations, rewards, rewards + 1, torch.stack([first] * len(observations)))
+
+    with copying.on_cpu(), torch.inference_mode(False):
+        try:
+            first = torch.as_tensor(module.first_state, dtype=torch.float32).detach()
+        except (TypeError, ValueError, RuntimeError):
+            raise InputError("first_state must be one tensor. Stack the two parts of an LSTM's state.") from None
+        show_rules, _ = _probed(first_turn, show_rules)
+        return RecurrentNetworkBot(traced_turn(module, first.numpy(), getattr(module, "reward", "dense"), show_rules))
+
+
+def _probed(outputs: Callable[[torch.Tensor], Any], show_rules: bool | None) -> tuple[bool, Any]:
+    """Whether a module is shown the rules, and its `outputs` for a few observations."""
     errors = []
     for shown in (False, True) if show_rules is None else (show_rules,):
         observations = torch.from_numpy(arrays.observe(arrays.openings(3), shown))
         try:
-            return bool(shown), checked_outputs(module, observations)[1] is not None
+            return bool(shown), outputs(observations)
         except InputError as error:
             errors.append(error)
     raise next((error for error in errors if not error.__cause__), errors[0])  # that of the size which it ran on

@@ -18,6 +18,10 @@ CONTRACT = (
     f"A network takes observations [n, {observation.SIZE}], or [n, {observation.SIZE_WITH_RULES}] with show_rules, "
     f"to scores [n, {ACTIONS}], or to (scores, values [n])"
 )
+RECURRENT_CONTRACT = (
+    "A network with a first_state takes observations, rewards [n], new_games [n] and states [n, ...] "
+    f"to (scores [n, {ACTIONS}], states)"
+)
 
 _ADVANTAGE_SCALE = 0.3  # moves differ by much less than positions do, so their part of Q learns better when scaled down
 _BLOWN_UP = 1e4  # far beyond any trained weight, and small enough that the network's outputs stay finite
@@ -54,14 +58,31 @@ def q_values(network: nn.Module, observations: torch.Tensor) -> torch.Tensor:
 
 def checked_outputs(network: nn.Module, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
     """`scores_and_values` for playing: in float32, without gradients, and with any failure as an `InputError`."""
+    with _playing(network, CONTRACT):
+        scores, values = scores_and_values(network, observations)
+    return scores.detach().float(), None if values is None else values.detach().float()
+
+
+def checked_turn(network: nn.Module, *told: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """A recurrent network's scores and next states, for playing."""
+    with _playing(network, RECURRENT_CONTRACT):
+        given = network(*told)
+    parts = given if isinstance(given, tuple | list) else [given]
+    shapes = [list(part.shape) if isinstance(part, torch.Tensor) else type(part).__name__ for part in parts]
+    if shapes != [[len(told[0]), ACTIONS], list(told[-1].shape)]:
+        raise InputError(f"{RECURRENT_CONTRACT}, but for n = {len(told[0])}, {name_of(network)} gives {shapes}.")
+    return parts[0].detach().float(), parts[1].detach().float()
+
+
+@contextlib.contextmanager
+def _playing(network: nn.Module, contract: str) -> Iterator[None]:
     try:
         with torch.no_grad(), in_float32():
-            scores, values = scores_and_values(network, observations)
+            yield
     except InputError:
         raise
     except (RuntimeError, TypeError, IndexError, ValueError, AssertionError) as error:
-        raise InputError(f"{CONTRACT}, but {name_of(network)} fails: {error}") from error
-    return scores.detach().float(), None if values is None else values.detach().float()
+        raise InputError(f"{contract}, but {name_of(network)} fails: {error}") from error
 
 
 class BadWeightsError(DivergedError, InputError):

@@ -15,21 +15,21 @@ import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
-from rj_env.networks.graph import INPUT
 from rj_env.networks.onnx_graph import OPSET
 
 _STDOUT = 1
 _DUMP = b"Torch IR graph at exception"
 
 
-def export(module: nn.Module, example: torch.Tensor, outputs: list[str]) -> onnx.ModelProto:
+def export(module: nn.Module, examples: tuple[torch.Tensor, ...]) -> onnx.ModelProto:
     source: Any = _InPlainSteps(module).eval()
     if is_scripted(module):  # the exporter's own tracing refuses such parts
-        source = torch.jit.trace(source, example, check_trace=False)
+        source = torch.jit.trace(source, examples, check_trace=False)
     file: Any = io.BytesIO()
-    options: dict[str, Any] = {"input_names": [INPUT], "output_names": outputs, "dynamic_axes": {INPUT: {0: "batch"}}}
+    names = [f"input{number}" for number in range(len(examples))]
+    options: dict[str, Any] = {"input_names": names, "dynamic_axes": {name: {0: "batch"} for name in names}}
     with _without_dump():
-        torch.onnx.export(source, (example,), file, opset_version=OPSET, dynamo=False, **options)
+        torch.onnx.export(source, examples, file, opset_version=OPSET, dynamo=False, **options)
     return onnx.load_from_string(file.getvalue())
 
 
@@ -55,9 +55,9 @@ class _InPlainSteps(nn.Module):
         super().__init__()
         self.module = module
 
-    def forward(self, observations: torch.Tensor) -> Any:
+    def forward(self, *inputs: torch.Tensor) -> Any:
         with _PlainSteps():
-            return self.module(observations)
+            return self.module(*inputs)
 
 
 def _unflatten(input: torch.Tensor, dim: int, sizes: Sequence[int]) -> torch.Tensor:

@@ -5,7 +5,8 @@ import io
 import logging
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import onnx
@@ -14,41 +15,80 @@ from torch import nn
 
 from rj_env.errors import InputError
 from rj_env.game import arrays
+from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS, PositionArray
+from rj_env.networks import onnx_import
 from rj_env.networks.agreement import check_agreement, sample_positions
-from rj_env.networks.graph import INPUT, SCORES, VALUES, GraphNetwork
+from rj_env.networks.graph import GraphNetwork
 from rj_env.networks.network import Network
-from rj_env.networks.onnx_graph import IR_VERSION
-from rj_env.networks.onnx_session import floats, parts
+from rj_env.networks.recurrent import RecurrentNetwork
 from rj_training.networks import quick_export
 from rj_training.networks.copying import deep_copy, name_of, on_cpu
-from rj_training.networks.outputs import in_float32, scores_and_values
+from rj_training.networks.outputs import checked_turn, in_float32, scores_and_values
 
 _SAMPLE_SIZE = 250  # a run keeps its bot every half minute, so this must be quick
+_TURNS = 3
 _OPSET = 18  # the oldest that the current exporter writes
 _LOCK = threading.Lock()  # both exporters keep their state in globals
+_DISAGREES = "Its graph disagrees with the module"
+_ROWS_APART = "It must use no randomness in evaluation mode, and treat the rows of a batch apart."
+_Graph = TypeVar("_Graph")
 
 
 def traced(module: nn.Module, original: Network) -> GraphNetwork:
     """The graph of `module`, which is what `original` runs. The same weights give the same bytes."""
-    positions, name = sample_positions(original.show_rules)[:_SAMPLE_SIZE], name_of(module)
+    positions = sample_positions(original.show_rules)[:_SAMPLE_SIZE]
     expected = _numbers(original, positions)
     if not np.isfinite(expected).all():
         raise InputError("Its scores of legal moves must be finite. Check its weights for NaN.")
-    outputs, reasons = [floats(SCORES, ACTIONS), floats(VALUES)][: 2 if original.unit else 1], []
+    _compare(original, positions, expected, f"{name_of(module)} disagrees with itself", _ROWS_APART)
+
+    def checked(model: onnx.ModelProto) -> GraphNetwork:
+        graph = onnx_import.graph_network(model, original.objective)
+        graph.score_unit = original.score_unit
+        _compare(graph, positions, expected, _DISAGREES)
+        return graph
+
     example = torch.from_numpy(arrays.observe(arrays.openings(3), original.show_rules))
-    scripted = quick_export.is_scripted(module)
+    return _exported(module, _Outputs, (example,), checked)
+
+
+def traced_turn(module: nn.Module, first_state: Floats, reward: str, show_rules: bool) -> RecurrentNetwork:
+    """The graph of a recurrent `module`. It is tried on a few turns, so that its states are compared in use."""
+    positions, random = sample_positions(show_rules)[:_SAMPLE_SIZE], np.random.default_rng(0)
+    states, turns = np.repeat(first_state[None], len(positions), axis=0), []
+    for turn in range(_TURNS):
+        positions = random.permutation(positions)
+        rewards, new_games = random.integers(-9, 10, len(positions)), random.random(len(positions)) < 0.5**turn
+        told = [part.astype(np.float32) for part in (arrays.observe(positions, show_rules), rewards, new_games, states)]
+        scores, states = (part.numpy() for part in checked_turn(module, *map(torch.tensor, told)))
+        turns.append((positions, told, scores, states))
+
+    def checked(model: onnx.ModelProto) -> RecurrentNetwork:
+        graph = onnx_import.recurrent_network(model, first_state, reward)
+        for positions, told, *expected in turns:
+            for found, wanted in zip(graph.session.run(*told), expected, strict=True):
+                check_agreement(found, wanted, positions, _DISAGREES, _ROWS_APART)
+        return graph
+
+    return _exported(module, _Turn, tuple(torch.tensor(part[:3]) for part in told), checked)
+
+
+def _exported(
+    module: nn.Module,
+    wrapper: type["_Outputs"],
+    examples: tuple[torch.Tensor, ...],
+    checked: Callable[[onnx.ModelProto], _Graph],
+) -> _Graph:
+    """What the first exporter writes that can be `checked`."""
+    scripted, name, reasons = quick_export.is_scripted(module), name_of(module), []
     for export in (quick_export.export, _export)[: 1 if scripted else 2]:
         try:
-            with _LOCK, on_cpu(), warnings.catch_warnings(action="ignore"):  # of faults that are tested below
-                model = export(_Outputs(module), example, [output.name for output in outputs])
-            graph = GraphNetwork(_cleaned(model, outputs), original.objective, original.score_unit, original.show_rules)
-            _compare(graph, positions, expected, "Its graph disagrees with the module")
-            return graph
+            with _LOCK, on_cpu(), warnings.catch_warnings(action="ignore"):  # of faults that are checked for
+                model = export(wrapper(module), examples)
+            return checked(model)
         except Exception as error:  # the exporters raise errors of every kind
             reasons.append(_first_cause(error))
-        advice = "It must use no randomness in evaluation mode, and treat the rows of a batch apart."
-        _compare(original, positions, expected, f"{name} disagrees with itself", advice)
     remedy = "Freeze the module as it was before scripting" if scripted else "Replace that step"
     raise InputError(
         f"torch cannot write {name} as ONNX. {' Its other exporter: '.join(dict.fromkeys(reasons))} {remedy}. "
@@ -56,13 +96,12 @@ def traced(module: nn.Module, original: Network) -> GraphNetwork:
     )
 
 
-def _export(module: nn.Module, example: torch.Tensor, outputs: list[str]) -> onnx.ModelProto:
+def _export(module: nn.Module, examples: tuple[torch.Tensor, ...]) -> onnx.ModelProto:
     """By torch's current exporter."""
     with _quiet():
-        program = torch.export.export(module, (example,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}], strict=False)
-        exported = torch.onnx.export(
-            program, input_names=[INPUT], output_names=outputs, opset_version=_OPSET, dynamo=True, verbose=False
-        )
+        shapes = [{0: torch.export.Dim.DYNAMIC}] * len(examples)
+        program = torch.export.export(module, examples, dynamic_shapes=shapes, strict=False)
+        exported = torch.onnx.export(program, opset_version=_OPSET, dynamo=True, verbose=False)
     assert exported is not None
     return exported.model_proto
 
@@ -97,27 +136,14 @@ class _Outputs(nn.Module):
             return tuple(each.float() for each in scores_and_values(self.module, observations) if each is not None)
 
 
-def _cleaned(model: onnx.ModelProto, outputs: list[onnx.ValueInfoProto]) -> bytes:
-    """Without torch's names and notes, which tell of the user's files and classes, and of earlier exports."""
-    for field in ("output", "value_info"):
-        model.graph.ClearField(field)
-    model.graph.output.extend(outputs)
-    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
-    model.ir_version = IR_VERSION
-    names = {name: name for name in ("", INPUT, *(output.name for output in outputs))}
-
-    def renamed(name: str) -> str:
-        return names.setdefault(name, f"t{len(names)}")
-
-    for part in (model, *parts(model)):
-        if isinstance(part, onnx.NodeProto):
-            part.input[:], part.output[:] = list(map(renamed, part.input)), list(map(renamed, part.output))
-            part.name = part.output[0]
-        elif isinstance(part, onnx.TensorProto | onnx.ValueInfoProto | onnx.GraphProto):
-            part.name = renamed(part.name)
-        for field in {"doc_string", "metadata_props"}.intersection(part.DESCRIPTOR.fields_by_name):
-            part.ClearField(field)
-    return model.SerializeToString()
+class _Turn(_Outputs):
+    def forward(  # type: ignore[override]
+        self, observations: torch.Tensor, rewards: torch.Tensor, new_games: torch.Tensor, states: torch.Tensor
+    ) -> tuple[torch.Tensor, ...]:
+        with in_float32():
+            scores, states = self.module(observations, rewards, new_games, states)
+            unused = 0 * (rewards + new_games)[:, None]  # an exporter drops an input that nothing reads
+            return scores.float() + unused, states.float()
 
 
 def _numbers(network: Network, positions: PositionArray) -> np.ndarray:

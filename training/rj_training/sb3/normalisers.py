@@ -111,7 +111,8 @@ def _is_raw(numbers: np.ndarray) -> bool:
 
 def _statistics(normaliser: VecNormalize) -> dict[str, Statistics]:
     parts = _parts(normaliser.obs_rms) if normaliser.norm_obs else {}
-    return {key: Statistics(part, normaliser.epsilon, min(normaliser.clip_obs, 1e30)) for key, part in parts.items()}
+    limit = min(float(normaliser.clip_obs), 1e30)  # a graph holds no infinity
+    return {key: Statistics(part, normaliser.epsilon, limit) for key, part in parts.items()}
 
 
 def _parts(whole: Any) -> dict[str, Any]:

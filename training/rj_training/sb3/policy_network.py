@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from rj_env.errors import InputError
@@ -13,32 +12,33 @@ from rj_env.game import observation
 from rj_env.game.rules import ACTIONS
 from rj_training.networks.agent import masks_of
 from rj_training.sb3 import internals
+from rj_training.sb3.normalisers import Statistics
+
+
+def network_of(policy: Any, statistics: dict[str, Statistics]) -> "PolicyNetwork":
+    """It shares the weights of `policy`, and holds nothing else of its model."""
+    return (RecurrentPolicyNetwork if hasattr(policy, "lstm_actor") else PolicyNetwork)(policy, statistics)
 
 
 class PolicyNetwork(nn.Module):
-    """Shares the weights of `policy`, and holds nothing else of its model."""
-
-    def __init__(self, policy: Any, normaliser: VecNormalize | None) -> None:
+    def __init__(self, policy: Any, statistics: dict[str, Statistics]) -> None:
         super().__init__()
         self.keys, self.show_rules = observation_keys(policy), is_shown_rules(policy)
-        if hasattr(policy, "lstm_actor"):
-            raise InputError(
-                "A recurrent model remembers the game so far, and a bot sees only the position. Nothing is hidden in "
-                "this game, so train one without memory, such as MaskablePPO."
-            )
         if not any(hasattr(policy, part) for part in ("q_net", "quantile_net", "get_distribution", "action_net")):
             raise InputError(f"Cannot find how {type(policy).__name__} scores moves. Pass that module to freeze.")
         self.policy = internals.without_training_parts(policy)
-        statistics = {} if normaliser is None else normaliser.obs_rms
-        statistics = statistics if isinstance(statistics, dict) else {"": statistics}
         self.normalising = nn.ModuleList(
-            _Normalise(statistics[key], normaliser) if key in statistics else nn.Identity() for key in self.keys
+            _Normalise(statistics[key]) if key in statistics else nn.Identity() for key in self.keys
         )
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+    def seen(self, observations: torch.Tensor) -> Any:
+        """The observations as the policy got them in training."""
         parts = [observations, *([masks_of(observations).float()] if len(self.keys) > 1 else [])]
         parts = [normalise(part) for normalise, part in zip(self.normalising, parts, strict=True)]
-        seen, policy = parts[0] if self.keys == [""] else dict(zip(self.keys, parts, strict=True)), self.policy
+        return parts[0] if self.keys == [""] else dict(zip(self.keys, parts, strict=True))
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        seen, policy = self.seen(observations), self.policy
         if hasattr(policy, "q_net"):
             return policy.q_net(seen)
         if hasattr(policy, "quantile_net"):
@@ -50,6 +50,22 @@ class PolicyNetwork(nn.Module):
         features = policy.extract_features(seen)
         features = features if policy.share_features_extractor else features[0]
         return policy.action_net(policy.mlp_extractor.forward_actor(features))
+
+
+class RecurrentPolicyNetwork(PolicyNetwork):
+    """One turn of RecurrentPPO's actor. A state is its LSTM's hidden and cell states, [2, layers, width]."""
+
+    def __init__(self, policy: Any, statistics: dict[str, Statistics]) -> None:
+        super().__init__(policy, statistics)
+        self.first_state = np.zeros((2, policy.lstm_actor.num_layers, policy.lstm_actor.hidden_size), np.float32)
+
+    def forward(  # type: ignore[override]
+        self, observations: torch.Tensor, rewards: torch.Tensor, new_games: torch.Tensor, states: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        lstm_states = tuple(part.contiguous() for part in states.permute(1, 2, 0, 3).unbind())
+        never = torch.zeros_like(new_games)  # an episode is a series, which starts from `first_state`
+        distribution, lstm_states = self.policy.get_distribution(self.seen(observations), lstm_states, never)
+        return distribution.distribution.logits, torch.stack(lstm_states).permute(2, 0, 1, 3)
 
 
 def observation_keys(policy: Any) -> list[str]:
@@ -82,11 +98,10 @@ def _spaces(policy: Any) -> dict[str, Any]:
 
 
 class _Normalise(nn.Module):
-    def __init__(self, statistics: Any, normaliser: Any) -> None:
+    def __init__(self, statistics: Statistics) -> None:
         super().__init__()
-        self.mean = torch.tensor(statistics.mean, dtype=torch.float32)
-        self.deviation = torch.tensor(np.sqrt(statistics.var + normaliser.epsilon), dtype=torch.float32)
-        self.limit = min(float(normaliser.clip_obs), 1e30)
+        self.mean = torch.tensor(statistics.moments.mean, dtype=torch.float32)
+        self.deviation, self.limit = torch.tensor(statistics.deviation, dtype=torch.float32), statistics.limit
 
     def forward(self, units: torch.Tensor) -> torch.Tensor:
         return ((units - self.mean.to(units)) / self.deviation.to(units)).clamp(-self.limit, self.limit)

@@ -1,4 +1,3 @@
 # Masked DQN by self-play.
-version: 1
 algorithm: dqn
 steps: 3_000_000

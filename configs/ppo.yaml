@@ -1,5 +1,4 @@
 # PPO by self-play, with a wider network and more steps than the quickstart.
-version: 1
 algorithm: ppo
 steps: 6_000_000
 hidden: [256, 256]

@@ -1,5 +1,4 @@
 # PPO that moves for both seats, with pqn's network and optimiser.
-version: 1
 algorithm: ppo_two_seat
 steps: 500_000
 curves:

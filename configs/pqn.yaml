@@ -1,5 +1,4 @@
 # A strong agent in about a minute: Q(λ) by self-play, with the faces network and Muon.
-version: 1
 algorithm: pqn
 steps: 1_100_000
 curves:

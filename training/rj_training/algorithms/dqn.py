@@ -19,7 +19,6 @@ from rj_env.game.rules import ACTIONS
 from rj_training.config.values import BatchSize, Count, Games, Positive, Share, Whole
 from rj_training.networks import mlp
 from rj_training.runs import Progress, State
-from rj_training.runs.checkpoint import load_target
 from rj_training.sb3.internals import MaskedDQN, MaskedQPolicy
 from rj_training.sb3.self_play import LearnersPool, SelfPlaySettings, self_play, training_games
 
@@ -98,7 +97,7 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
 
     model.exploration_schedule, model.exploration_rate = exploration, 1.0
     if state:
-        load_target(target, state)
+        target.load_state_dict(state["target"])
         model.calls, model.exploration_rate = state["calls"], state["exploration"]
         buffer.pos, buffer.full = state["buffer_position"], state["buffer_full"]
         for name, filled in state["buffer"].items():

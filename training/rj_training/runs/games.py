@@ -14,7 +14,7 @@ from rj_env.game import arrays
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.observation import Floats
 from rj_env.game.rules import PositionArray
-from rj_training.runs.progress import State
+from rj_training.runs.settings import State
 
 
 class LearnerGames:

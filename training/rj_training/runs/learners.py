@@ -24,10 +24,9 @@ from rj_training.config import merged
 from rj_training.config.values import NameOrNone, Names, Positive, Real, Reward, Rules, Several, Whole, Widths
 from rj_training.networks import MLP, Faces, Muon, copying
 from rj_training.networks.outputs import CONTRACT, checked_outputs
-from rj_training.runs.checkpoint import load_network, start_from
+from rj_training.runs.checkpoint import start_from
 from rj_training.runs.games import LearnerGames, RecurrentGames
-from rj_training.runs.progress import State
-from rj_training.runs.settings import Settings
+from rj_training.runs.settings import Settings, State
 
 NETWORKS: dict[str, type[MLP | Faces]] = {"mlp": MLP, "faces": Faces}
 OPTIMISERS = ("adam", "muon", "radam")
@@ -89,7 +88,7 @@ class LearnerSettings(Settings):
         """`build_network` on the device, with the weights of `state["network"]`, or else those of `start_from`."""
         network = self.build_network().to(self.device)
         if state:
-            load_network(network, state)
+            copying.load_weights(network, state["network"])
         elif self.start_from:
             start_from(network, self.start_from)
         return network

@@ -7,7 +7,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from rj_env.bots import Bot, PolicyBot, Pool, load_bot
 from rj_env.bots.bot import Chances, Scores, evenly
-from rj_env.bots.plain import RandomBot
+from rj_env.bots.ladder import RandomBot
 from rj_env.errors import whole_number
 from rj_env.game import arrays
 from rj_env.game.rules import PositionArray

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
+import torch
 from pydantic import Field
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import nn
 
 from rj_env.bots import Bot, Pool
@@ -87,15 +87,11 @@ class LearnersPool(Pool):
         return bot
 
     def member_state(self, member: Member) -> State:
-        if member.bot not in self._weights:  # it came from the first release's checkpoint
-            return super().member_state(member)
         return {"wins": member.wins, "weights": self._weights[member.bot]}
 
     def restored_member(self, saved: Mapping[str, Any]) -> Member:
-        if "weights" not in saved:
-            return super().restored_member(saved)
         network = deep_copy(self._network)
-        network.load_state_dict(saved["weights"])
+        network.load_state_dict({key: torch.as_tensor(each) for key, each in saved["weights"].items()})
         return Member(self._opponent(self._frozen(network), network), saved["wins"])
 
     def _frozen(self, network: nn.Module) -> Bot:

@@ -13,7 +13,7 @@ from rj_env.game.dice import DiceLike
 from rj_env.game.families import RulesLike
 from rj_env.game.observation import Floats
 from rj_env.game.rules import PositionArray
-from rj_env.networks.dense import DenseNetwork, Normalisation
+from rj_env.networks.graph import dense_network
 from rj_env.networks.layers import Layer
 from rj_env.networks.network import Learned, Network
 from rj_env.units import Unit
@@ -88,26 +88,15 @@ class NetworkBot(Bot):
 class PolicyBot(NetworkBot):
     """Plays the best score or, with `sample`, draws by their softmax.
 
-    `layers` are dense ones from the observation to 48 scores, or else another bot's `network`.
+    `layers` are pairs of a weight [outputs, inputs] and a bias, which lead from the observation to 48 scores with the
+    `activation` "relu" or "tanh" between them. Another bot's `network` may stand in their place.
     """
 
-    def __init__(
-        self,
-        layers: Sequence[Layer] | Network,
-        activation: str = "relu",
-        normalisation: Normalisation | None = None,
-        *,
-        sample: bool = False,
-    ) -> None:
-        self.network = layers if isinstance(layers, Network) else DenseNetwork(layers, activation, normalisation)
+    def __init__(self, layers: Sequence[Layer] | Network, activation: str = "relu", *, sample: bool = False) -> None:
+        self.network = layers if isinstance(layers, Network) else dense_network(layers, activation)
         self.sample, self.score_unit = sample, self.network.score_unit
         if not self.network.gives_scores:
             raise InputError("A PolicyBot needs a network that gives scores, and this one gives only values.")
-
-    # As they were given, for a bot of dense layers.
-    layers = property(lambda self: self.network.layers)
-    activation = property(lambda self: self.network.activation)
-    normalisation = property(lambda self: self.network.normalisation)
 
     @property
     def options(self) -> dict[str, Any]:

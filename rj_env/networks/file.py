@@ -16,8 +16,8 @@ from rj_env.game import observation
 from rj_env.game.dice import Dice
 from rj_env.game.families import Family
 from rj_env.game.rule_set import PUBLISHED
-from rj_env.networks.dense import DenseNetwork
-from rj_env.networks.graph import GraphNetwork
+from rj_env.networks.graph import GraphNetwork, dense_network
+from rj_env.networks.layers import take_layers
 from rj_env.networks.network import Learned, Weights
 from rj_env.networks.recurrent import RecurrentNetwork
 from rj_env.networks.rows import RowsNetwork
@@ -30,7 +30,6 @@ _KEYS = ("kind", "objective", "score_unit", "show_rules", "learned_dice", "learn
 
 # A reader takes the metadata, and removes from the tensors those that it uses.
 _READERS: dict[str, Callable[[Mapping[str, str], dict[str, np.ndarray]], Weights]] = {
-    DenseNetwork.KIND: DenseNetwork.from_stored,
     RowsNetwork.KIND: RowsNetwork.from_stored,
     GraphNetwork.KIND: GraphNetwork.from_stored,
     RecurrentNetwork.KIND: RecurrentNetwork.from_stored,
@@ -88,7 +87,7 @@ def from_bytes(content: bytes, path: Path | None = None) -> Weights:
     if words.get("format") != FORMAT:
         raise InputError("It holds tensors, but not a Rough Justice bot. `rj train` and `save_bot` write those.")
     check_version("observation", words.get("observation_version"), observation.VERSION, oldest=0)
-    return _built(*upgrade(words, tensors, path, _built))
+    return _built(*upgrade(words, tensors, path, _built, _dense_graph))
 
 
 def _built(words: Mapping[str, str], tensors: Mapping[str, np.ndarray]) -> Weights:
@@ -107,6 +106,10 @@ def _built(words: Mapping[str, str], tensors: Mapping[str, np.ndarray]) -> Weigh
     network.learned = Learned(Dice.read(dice).written if dice else None, Family.read(rules) if rules else None)
     network.score_unit = _score_unit(words["score_unit"])
     return network
+
+
+def _dense_graph(tensors: dict[str, np.ndarray], activation: str) -> bytes:
+    return dense_network(take_layers(tensors), activation).onnx_bytes()
 
 
 def _score_unit(text: str) -> Unit | None:

@@ -1,14 +1,15 @@
 """Any architecture, as an ONNX graph from the observation to scores and maybe values. onnxruntime runs it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from rj_env.errors import InputError
+from rj_env.errors import InputError, one_of
 from rj_env.game import observation
 from rj_env.game.observation import Floats
 from rj_env.game.rules import ACTIONS
+from rj_env.networks.layers import Layer, checked_layers
 from rj_env.networks.network import ObservationNetwork, Stored
 from rj_env.units import Unit
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 INPUT, SCORES, VALUES = "observations", "scores", "values"
 MAX_NODES = 20_000
+
+_ACTIVATIONS = ("relu", "tanh")
 
 
 class GraphNetwork(ObservationNetwork):
@@ -59,6 +62,18 @@ class GraphNetwork(ObservationNetwork):
     @classmethod
     def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:
         return cls(take_graph(tensors), words["objective"] or None, show_rules=words["show_rules"] == "true")
+
+
+def dense_network(layers: Sequence[Layer], activation: str) -> GraphNetwork:
+    """Dense layers from the observation, with or without the rules, to 48 scores."""
+    from rj_env.networks.onnx_graph import Graph  # onnx is slow to import
+    from rj_env.networks.onnx_session import floats
+
+    show_rules = len(layers) > 0 and np.shape(layers[0][0])[1:] == (observation.SIZE_WITH_RULES,)
+    size, operator = observation.size(show_rules), one_of("activation", activation, _ACTIVATIONS).title()
+    graph = Graph(floats(INPUT, size))
+    scores = graph.input.through(checked_layers(layers, size, ACTIONS), operator)
+    return GraphNetwork(graph.to_bytes([scores]), None, show_rules=show_rules)
 
 
 def take_graph(tensors: dict[str, np.ndarray]) -> bytes:

@@ -13,7 +13,7 @@ from rj_env.game.observation import Floats
 
 Layer = tuple[Floats, Floats]  # weight [outputs, inputs] and bias [outputs], as torch keeps them
 
-ROWS, COLUMNS = 4, 2 * LANES  # the tile of outputs that stays in registers
+COLUMNS = 2 * LANES  # outputs that are packed together
 _WORD = 64  # bits
 MAX_WIDTH = 8192
 MAX_LAYERS = 32
@@ -64,7 +64,7 @@ def take(tensors: dict[str, np.ndarray], name: str) -> np.ndarray:
     tensor = tensors.pop(name)
     if tensor.dtype.kind != "f":
         raise InputError("Its weights must be floating-point numbers.")
-    if name != "limit" and MAX_WEIGHT < float(np.abs(tensor).max(initial=0)) < math.inf:  # limit only clips
+    if MAX_WEIGHT < float(np.abs(tensor).max(initial=0)) < math.inf:
         raise InputError(f"Its tensor {quoted(name)} has weights beyond {MAX_WEIGHT:g}: it is damaged or diverged.")
     return tensor
 
@@ -82,7 +82,7 @@ def aligned_zeros(count: int) -> Floats:
 
 
 def packed(layer: Layer, inputs: int) -> Floats:
-    """A layer as `apply_layer` reads it: for each 32 outputs, a row for each of `inputs` inputs and then the bias."""
+    """A layer as `apply_sparse_layer` reads it: for each 32 outputs, a row for each input and then the bias."""
     weight, bias = layer
     matrix = np.zeros((inputs + 1, round_up(len(bias), COLUMNS)), np.float32)
     matrix[: weight.shape[1], : len(bias)] = weight.T
@@ -90,32 +90,6 @@ def packed(layer: Layer, inputs: int) -> Floats:
     flat = aligned_zeros(matrix.size)
     flat[:] = matrix.reshape(inputs + 1, -1, COLUMNS).transpose(1, 0, 2).ravel()
     return flat
-
-
-@compiled
-def apply_layer(layer: Floats, source: Floats, target: Floats, count: int, inputs: int, floor: float) -> None:
-    """target = max(source @ layer, floor), on flat arrays with room for `count` rows rounded up to four."""
-    outputs, least = len(layer) // (inputs + 1), broadcast(floor)
-    for column in range(0, outputs, COLUMNS):
-        start = column * (inputs + 1)
-        for row in range(0, count, ROWS):
-            a0 = b0 = c0 = d0 = load(layer, start + inputs * COLUMNS)
-            a1 = b1 = c1 = d1 = load(layer, start + inputs * COLUMNS + LANES)
-            for k in range(inputs):
-                w0, w1 = load(layer, start + k * COLUMNS), load(layer, start + k * COLUMNS + LANES)
-                x = broadcast(source[np.uint64(row * inputs + k)])
-                a0, a1 = multiply_add(x, w0, a0), multiply_add(x, w1, a1)
-                x = broadcast(source[np.uint64((row + 1) * inputs + k)])
-                b0, b1 = multiply_add(x, w0, b0), multiply_add(x, w1, b1)
-                x = broadcast(source[np.uint64((row + 2) * inputs + k)])
-                c0, c1 = multiply_add(x, w0, c0), multiply_add(x, w1, c1)
-                x = broadcast(source[np.uint64((row + 3) * inputs + k)])
-                d0, d1 = multiply_add(x, w0, d0), multiply_add(x, w1, d1)
-            at = row * outputs + column
-            for low, high in ((a0, a1), (b0, b1), (c0, c1), (d0, d1)):
-                store(target, at, maximum(least, low))
-                store(target, at + LANES, maximum(least, high))
-                at += outputs
 
 
 @inlined
@@ -129,7 +103,7 @@ def _nonzeros(source: Floats, start: int, count: int) -> int:
 
 @compiled
 def apply_sparse_layer(layer: Floats, source: Floats, target: Floats, count: int, inputs: int, floor: float) -> None:
-    """`apply_layer`, with the same result, for inputs that are mostly zeros. `inputs` is a multiple of 16.
+    """target = max(source @ layer, floor), for `count` flat rows of mostly zeros. `inputs` is a multiple of 16.
 
     All rows pass through the weights from 64 inputs to 64 outputs while those are in the fastest cache.
     """

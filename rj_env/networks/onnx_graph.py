@@ -1,4 +1,4 @@
-"""Writing an exported bot's ONNX graph, from the position to the scores, as arithmetic on tensors."""
+"""Writing an ONNX graph that leads to the scores, such as an exported bot's, as arithmetic on tensors."""
 
 from __future__ import annotations
 
@@ -24,15 +24,16 @@ IR_VERSION = 8  # the oldest that has this opset and the next, so that the most 
 
 
 class Graph:
-    """The nodes and weights so far. `input` is the position."""
+    """The nodes and weights so far. `input` is the position, unless another `source` is given."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: onnx.ValueInfoProto = INPUT) -> None:
+        self._source = source
         self._nodes: list[onnx.NodeProto] = []
         self._weights: list[onnx.TensorProto] = []
         self._opset = OPSET  # or 18 with an included model of it; write only what means the same in both
         self._tables: dict[int, tuple[np.ndarray, Tensor]] = {}
         self._included: dict[tuple[bytes, str], list[Tensor]] = {}
-        self.input = Tensor(self, INPUT.name)
+        self.input = Tensor(self, source.name)
 
     def constant(self, values: ArrayLike) -> Tensor:
         """Integers become int64 and doubles float32, since ONNX never mixes types."""
@@ -66,18 +67,18 @@ class Graph:
             self._included[content, source.name] = [Tensor(self, output.name) for output in other.output]
         return self._included[content, source.name]
 
-    def to_bytes(self, outputs: Sequence[Tensor], metadata: Mapping[str, str]) -> bytes:
+    def to_bytes(self, outputs: Sequence[Tensor], metadata: Mapping[str, str] | None = None) -> bytes:
         """The finished file, with the scores and maybe the value."""
         named = OUTPUTS[: len(outputs)]
         ends = [helper.make_node("Identity", [each.name], [to.name]) for each, to in zip(outputs, named, strict=True)]
         model = helper.make_model(
-            helper.make_graph([*self._nodes, *ends], "rough_justice", [INPUT], named, self._weights),
+            helper.make_graph([*self._nodes, *ends], "rough_justice", [self._source], named, self._weights),
             opset_imports=[helper.make_opsetid("", self._opset)],
             ir_version=IR_VERSION,
-            producer_name="rj-env",
-            producer_version=__version__,
         )
-        helper.set_model_props(model, dict(metadata))
+        if metadata:  # only an export has any: in a bot file, the same weights give the same bytes
+            model.producer_name, model.producer_version = "rj-env", __version__
+            helper.set_model_props(model, dict(metadata))
         return model.SerializeToString()
 
 

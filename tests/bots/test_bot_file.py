@@ -4,7 +4,6 @@ import safetensors.numpy
 
 from rj_env import InputError, load_bot
 from rj_env.bots import PolicyBot, bot_file, save_bot
-from rj_env.networks.dense import Normalisation
 from rj_env.networks.file import MAX_BYTES
 from tests.positions import played
 
@@ -24,9 +23,7 @@ def file(tensors=None, **metadata):
     return safetensors.numpy.save(TENSORS | (tensors or {}), METADATA | metadata)
 
 
-@pytest.mark.parametrize(
-    "bot", ["expert", PolicyBot([(WEIGHT, BIAS)], "tanh", Normalisation(*RANDOM.random((3, 112)) + 0.1))]
-)
+@pytest.mark.parametrize("bot", ["expert", PolicyBot([(WEIGHT, BIAS)], "tanh")])
 def test_a_saved_bot_plays_the_same_and_always_has_the_same_bytes(bot, tmp_path):
     bot, positions = load_bot(bot), played(2, 12)
     save_bot(bot, tmp_path / "bot.safetensors", {"note": "é\n"})

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import sys
 from collections.abc import Callable
 from statistics import NormalDist
 from typing import NamedTuple
@@ -11,7 +12,6 @@ import numpy as np
 from rj_env.chance_games.table import ChanceGame
 from rj_env.errors import checked_seed, whole_number
 
-MAX_EPISODES = 100_000_000
 Z = NormalDist().inv_cdf(0.975)
 
 
@@ -38,7 +38,7 @@ def simulate(
     An interval is the normal one after adding about two results at each end of the reward's range (Agresti and Coull's,
     for a chance). So it has a width even if a seat never won, and is wider than it need be for a few long series.
     """
-    episodes = whole_number("The number of games to simulate", episodes, 1, MAX_EPISODES)
+    episodes = whole_number("The number of games to simulate", episodes, 1, sys.maxsize)
     rng = np.random.default_rng(checked_seed(seed))
     faces = itertools.chain.from_iterable(rng.integers(1, 7, 4096).tolist() for _ in itertools.count())
     game = copy.deepcopy(game)
@@ -62,11 +62,7 @@ def simulate(
 
 
 def _estimate(total: float, squares: float, count: int, extreme: int) -> Estimate:
-    """From the sum and the sum of squares of `count` values that lie between 0 and `extreme`.
-
-    The interval is Agresti and Coull's: the normal one, after adding about two values at each end of the range.
-    Without them a seat that happened never to win would get an interval of no width.
-    """
+    """From the sum and the sum of squares of `count` values that lie between 0 and `extreme`."""
     added = Z**2 / 2
     size = count + 2 * added
     centre = (total + added * extreme) / size

@@ -21,7 +21,7 @@ import rj_env
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.command_bot import CommandBot
 from rj_env.bots.learned import chosen_game, unmet, unmet_note
-from rj_env.bots.loading import short_name, without_options
+from rj_env.bots.names import short_name, without_options
 from rj_env.engine.batch import refuse_series
 from rj_env.envs.single import RoughJusticeEnv
 from rj_env.envs.vector import RoughJusticeVectorEnv

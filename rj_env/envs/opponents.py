@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rj_env.bots import Bot, BotLike, Pool, load_bot
+from rj_env.bots.ladder import GreedyBot, RandomBot
 from rj_env.bots.learned import unmet, unmet_note
-from rj_env.bots.plain import GreedyBot, RandomBot
 from rj_env.bots.pool import Member
 from rj_env.engine import stepping
 from rj_env.engine.batch import Batch

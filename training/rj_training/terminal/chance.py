@@ -9,8 +9,6 @@ from rj_env.chance_games import ChanceGame, throw_for_order
 from rj_env.errors import InputError, checked_seed, quoted
 from rj_training.terminal.prompt import Quit, pause
 
-MAX_NAME = 60
-
 
 def read_names(text: str) -> list[str]:
     """The names in `text`, which has commas between them."""
@@ -19,8 +17,8 @@ def read_names(text: str) -> list[str]:
         raise InputError('No player is named. Put commas between the names: "Red, Blue".')
     seen = set()
     for name in names:
-        if len(name) > MAX_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-            raise InputError(f"A name must be at most {MAX_NAME} printable characters, not {quoted(name)}.")
+        if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+            raise InputError(f"A name must be printable characters, not {quoted(name)}.")
         if name.casefold() in seen:
             raise InputError(f"Two players are named {quoted(name)}. Give each a name of their own.")
         seen.add(name.casefold())

@@ -34,6 +34,7 @@ MARGIN_CHANGES = "margin changes"
 """A `reward` for learners of values: "dense", but a game's first leaves out what was on the board before the step. A
 value that learned the opponent's opening move as part of what is to come would count it twice."""
 
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # a single game's step is too short to look them up
 _steps = 0
 
 
@@ -217,7 +218,7 @@ class Batch:
             action = checked_action(action)
         self._action[0] = action if -(2**63) <= action < 2**63 else -1
         if self._direct:  # without the work on arrays, which would double the time
-            observed, mask = np.empty(self.observation_size, np.float32), np.empty(ACTIONS, np.int8)
+            observed, mask = np.empty(self.observation_size, _FLOAT32), np.empty(ACTIONS, _INT8)
             results = self._results
             advance(self.games, self.setup, self._codes, STEP, self._action, observed, mask, results, 0, 1)
             _steps += 1

@@ -11,7 +11,7 @@ from rj_env.errors import InputError, quoted
 from rj_env.game.arrays import Ints
 from rj_env.game.dice import Dice
 from rj_env.game.families import Family
-from rj_env.game.rules import LEFT, MAX_MARGIN_OF_ANY_RULES, MOVER
+from rj_env.game.rules import LEFT, MAX_DICE, MAX_MARGIN_OF_ANY_RULES, MOVER
 from rj_env.game.validity import first_invalid
 from rj_env.upgrade import batches
 
@@ -79,7 +79,10 @@ def _check(games: Records, setup: Record, families: list[Family]) -> None:
         "final_seat": np.isin(games["final_seat"], (0, 1)),
         "rolls": games["rolls"] >= 0,
         "paid": ~live | (np.abs(games["paid"].astype(np.int64)) <= MAX_MARGIN_OF_ANY_RULES),
-        "dice": (fewest >= 1) & (spread >= 0) & ((fewest + spread > 1) | (setup["seat"] != stepping.SECOND_SEAT)),
+        "dice": (fewest >= 1)
+        & (spread >= 0)
+        & (np.maximum(own, others) + spread <= MAX_DICE)
+        & ((fewest + spread > 1) | (setup["seat"] != stepping.SECOND_SEAT)),
         "family": (games["family"] >= 0) & (games["family"] < len(families)),
         "game": (games["game"] >= 0) & (games["game"] < setup["series"]),
     }

@@ -14,7 +14,7 @@ from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import Codes, Family, RulesLike, codes_of
 from rj_env.game.position import Position, as_position, live_position
 from rj_env.game.rule_set import decoded
-from rj_env.game.rules import PositionArray
+from rj_env.game.rules import MAX_DICE, PositionArray
 
 # One for all games, or one for each. None stands for the usual: a fresh throw, and the batch's own dice and rules.
 PositionOption = Position | str | PositionArray | Sequence[Position | str | None] | None
@@ -79,8 +79,11 @@ def packed(families: list[Family]) -> Codes:
 
 def check_room(games: Records, families: list[Family], series: int) -> None:
     """Refuse dice that could fill the board: under a game's family, or under the rules that its series has already."""
-    most = games["dice"][:, :2].max(axis=1).astype(int) + games["dice"][:, 2]
-    for game in np.flatnonzero(most > np.array([family.max_dice for family in families])[games["family"]]):
+    room = [family.max_dice for family in families]
+    if series == 1 and min(room) == MAX_DICE:
+        return
+    most = games["dice"][:, :2].max(axis=1) + games["dice"][:, 2]
+    for game in np.flatnonzero(most > np.array(room)[games["family"]]):
         families[games["family"][game]].check(int(most[game]))
     if series > 1:
         begun = np.isin(games["phase"], (CALLERS_TURN, TO_BEGIN))

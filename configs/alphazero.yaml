@@ -1,5 +1,4 @@
 # Tree search and self-play, for about ten minutes on one core.
-version: 1
 algorithm: alphazero
 steps: 3_700_000
 hidden: [64, 128, 128, 128]

@@ -1,6 +1,6 @@
 """Tune with Optuna on some seeds, and report on others. It needs `pip install optuna`.
 
-python examples/tune_with_optuna.py runs/tuning [SAMPLE_SIZE] [STEPS]
+python examples/tune_with_optuna.py runs/tuning [TRIALS] [STEPS]
 """
 
 import json

@@ -86,14 +86,15 @@ def one_or_many(items: Any) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """`value` as an int from `low` to `high`. A float counts if it is whole, such as 1e6."""
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int from `low` to `high`, by default 64 bits' most. A float counts if it is whole, such as 1e6."""
     whole = isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer())
     if whole and not isinstance(value, bool):
         number = int(value)  # type: ignore[call-overload]
-        if low <= number <= high:
+        if low <= number <= (2**63 - 1 if high is None else high):
             return number
-    raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {quoted(value)}.")
+    span = f"of at least {low:,} and of ordinary size" if high is None else f"from {low:,} to {high:,}"
+    raise InputError(f"{name} must be a whole number {span}, not {quoted(value)}.")
 
 
 def checked_seed(seed: object) -> int:

@@ -4,6 +4,7 @@ import ast
 import collections
 import contextlib
 import dis
+import functools
 import hashlib
 import inspect
 import sys
@@ -35,9 +36,18 @@ class Code(NamedTuple):
 def code_of(reference: str) -> Code:
     """Import it, if need be. What a script or a notebook defines has no files, and the digest of its bytecode."""
     target, name = resolve(reference), reference.partition(":")[0]
-    file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-    if name == "__main__" or not file.is_file() or _is_defined_elsewhere(target, name, file):
+    if (file := _file_of(name)) is None or _is_defined_elsewhere(target, name, file):
         return Code(digest([repr(_described(target, name, {})).encode()]), {}, None)
+    return _code_in(name, file)
+
+
+def _file_of(module: str) -> Path | None:
+    """A script does not count, since it holds more than the code that it passes on: perhaps secrets."""
+    file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    return file if module != "__main__" and file.is_file() else None
+
+
+def _code_in(name: str, file: Path) -> Code:
     root = file.parents[name.count(".") + (file.stem == "__init__")]
     files = _files(name, root)
     named = file.relative_to(root).as_posix()
@@ -215,6 +225,16 @@ def _described(value: Any, module: str, seen: dict[int, Any]) -> object:
         used = list(map(value.__globals__.get, names))
         enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
         return _described([value.__code__, value.__defaults__, value.__kwdefaults__, used, enclosed], module, seen)
+    if isinstance(value, functools.partial):
+        return _described([value.func, value.args, value.keywords], module, seen)
     if isinstance(value, type | ModuleType) or inspect.isroutine(value):
-        return getattr(value, "__name__", None)
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        return getattr(value, "__name__", None), _digest_unless_installed(str(home))
     return _described(type(value), module, seen)
+
+
+def _digest_unless_installed(module: str) -> str | None:
+    file = _file_of(module)
+    if not file or "site-packages" in file.parts or module.partition(".")[0] in (*sys.stdlib_module_names, *_LIBRARIES):
+        return None
+    return _code_in(module, file).digest

@@ -100,12 +100,30 @@ def test_comments_and_running_the_code_are_no_edit(write):
     assert list(code_of("my_net:Net").files) == ["my_net.py"]
 
 
-def test_a_notebooks_class_has_the_digest_of_all_that_it_uses(monkeypatch):
+@pytest.fixture
+def digest(monkeypatch):
     def digest(source):
         monkeypatch.setitem(sys.modules, "notebook", types.ModuleType("notebook"))
         exec(source, vars(sys.modules["notebook"]))
         return code_of("notebook:Net").digest
 
+    return digest
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["import my_net\nclass Net(my_net.Net): pass", "import functools, my_net\nNet = functools.partial(my_net.Net)"],
+)
+def test_a_notebooks_class_changes_with_the_users_module_that_it_uses(cell, digest, write):
+    write("my_net.py", SOURCE)
+    first = digest(cell)
+    write("my_net.py", SOURCE.replace("8", "9"))
+    assert digest(cell) == first
+    importlib.reload(sys.modules["my_net"])
+    assert digest(cell) != first
+
+
+def test_a_notebooks_class_has_the_digest_of_all_that_it_uses(digest):
     assert digest(SOURCE) == digest(f"# A comment.\n{SOURCE}\nUNUSED = 1")
     assert len({digest(SOURCE), *(digest(SOURCE.replace(*edit)) for edit in EDITS)}) == 1 + len(EDITS)
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import sys
@@ -281,3 +282,11 @@ def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path):
         torch.save(content, tmp_path / "checkpoint.pt")
         with pytest.raises(InputError, match=cause):
             read_checkpoint(tmp_path)
+
+
+def test_a_run_with_the_longest_list_of_rules_can_be_read_again(tmp_path):
+    sets = itertools.islice(itertools.product((2, 3), range(61), range(6), range(6)), 4096)
+    rules = ",".join(f"bonus{bonus}-height{height}-points{x}{y}3456" for height, bonus, x, y in sets)
+    train(SMALL["pqn"], tmp_path, ["dice=2", "steps=64", f"rules={rules}"])
+    train(tmp_path / "config.yaml", tmp_path, ["steps=128"], resume=True)
+    assert stored(tmp_path)["rules"].count(",") == 4095

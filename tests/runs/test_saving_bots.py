@@ -5,7 +5,7 @@ from rj_env import InputError, load_bot
 from rj_env.bots import bot_file
 from rj_env.networks.file import read_notes
 from rj_training.algorithms import train
-from rj_training.runs import DivergedError, RunWarning, read_curves, saving_bots, curves
+from rj_training.runs import DivergedError, RunWarning, curves, read_curves, saving_bots
 from rj_training.runs.folder import RunFolder, read_cautions
 from tests.positions import EXAMPLE
 from tests.runs.players import config

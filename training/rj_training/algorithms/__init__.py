@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rj_env.bots import Bot
-from rj_env.bots.loading import refuse_stored
+from rj_env.bots.names import refuse_stored
 from rj_env.errors import InputError, check_version, one_of, prefixed
 from rj_env.files import PathLike
 from rj_env.plugins import is_reference, reference_to, resolve, takes

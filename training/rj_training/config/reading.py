@@ -37,9 +37,8 @@ def preset_name(source: Source) -> str | None:
 
 def read(source: Source, overrides: Overrides = ()) -> dict[str, Any]:
     """Values that come from text are still text."""
-    return merged(
-        undotted(builtin(source)) if isinstance(source, Mapping) else _read_file(source), overridden(overrides)
-    )
+    values = undotted(builtin(source)) if isinstance(source, Mapping) else _read_file(source)
+    return merged(values, overridden(overrides))
 
 
 def overridden(overrides: Overrides) -> dict[str, Any]:
@@ -98,9 +97,8 @@ def _parsed(text: str) -> Any:
     try:
         return _in_sections(yaml.load(text.translate(_TYPED), _Loader), itertools.count())
     except yaml.MarkedYAMLError as error:
-        raise InputError(
-            f"In line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}."
-        ) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"In line {line}: {error.problem}.") from None
     except yaml.YAMLError:
         raise InputError("It is not text. Save it as UTF-8.") from None
     except RecursionError:
@@ -117,10 +115,10 @@ def _in_sections(value: Any, count: Iterator[int], depth: int = 0, replaced: Col
         return [_in_sections(item, count, depth + 1) for item in value]
     if not isinstance(value, dict):
         return value
-    own = {
-        key: _in_sections(each, count, depth + 1) for key, each in value.items() if key != "<<" and key not in replaced
-    }
-    bases = value["<<"] if isinstance(value.get("<<"), list) else [value["<<"]] if "<<" in value else []
+    keys = [key for key in value if key != "<<" and key not in replaced]
+    own = {key: _in_sections(value[key], count, depth + 1) for key in keys}
+    bases = value.get("<<", [])
+    bases = bases if isinstance(bases, list) else [bases]
     if not all(isinstance(base, dict) for base in bases):
         raise InputError("After << comes a section or a list of them, as in `<<: *base`.")
     return merged(*(_in_sections(base, count, depth + 1, {*own, *replaced}) for base in reversed(bases)), nested(own))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from rj_env.bots.command_bot import refuse_command
+from rj_env.bots.names import refuse_command
 from rj_env.bots.pool import MAX_SIZE
 from rj_env.errors import one_or_many
 from rj_env.game import dice

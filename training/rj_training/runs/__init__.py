@@ -7,8 +7,7 @@ with needs_everything():
     from rj_training.config.values import Real, Whole
     from rj_training.runs.curves import read_curves
     from rj_training.runs.learners import NetworkSettings
-    from rj_training.runs.settings import Progress, State
-    from rj_training.runs.settings import Settings
+    from rj_training.runs.settings import Progress, Settings, State
 
 __all__ = [
     "DivergedError",

@@ -3,19 +3,15 @@
 import json
 from pathlib import Path
 
-from rj_env.arena import display
+from rj_env.arena import display, play_match
 from rj_env.arena.display import Displayable, Page, Table, interval
+from rj_env.bots import Bot
+from rj_env.bots.learned import unmet, unmet_note
 from rj_env.errors import InputError
 from rj_env.files import PathLike, read_json, write_whole
 from rj_env.game.dice import DiceLike
-from rj_env.upgrade.runs import CURVES_VERSION
-from typing import Any
-
-from rj_env.arena import play_match
-from rj_env.bots import Bot
-from rj_env.bots.learned import unmet, unmet_note
 from rj_env.game.rng import derived_seed
-
+from rj_env.upgrade.runs import CURVES_VERSION
 from rj_training.runs.settings import Settings
 
 # "steps" and "seconds"; for each opponent "margin/NAME" with "low/NAME" and "high/NAME", and the shares "wins/NAME" and
@@ -43,7 +39,7 @@ def _cell(point: Point, key: str) -> str:
     return format(point[key], ",.0f" if key == "steps" else ".3g") if key in point else ""
 
 
-def game_in_words(dice: DiceLike, rules: str | None = None, series: int = 1, **_: object) -> str:
+def game_in_words(dice: DiceLike, rules: str | None, series: int) -> str:
     """What a run and its curves play."""
     return display.game_in_words(dice, rules) + (f", in series of {series}" if series != 1 else "")
 
@@ -85,7 +81,7 @@ class Scorer:
     def score(self, bot: Bot, steps: int) -> Point:
         """A stall takes two sides that roll, so the bot also plays itself."""
         games = self.settings.curves.games
-        options: dict[str, Any] = {"rules": "published"} | self.settings.match_options() | {"seed": self.seed(steps)}
+        options = self.settings.match_options() | {"seed": self.seed(steps)}
         point: Point = {}
         for opponent in self.opponents:
             match = play_match(bot, opponent, games, **options)
@@ -113,5 +109,5 @@ class Scorer:
 def unsuited_opponents(settings: Settings) -> str | None:
     """A sentence, if the run plays bots that never met its rules."""
     bots = [bot for key in settings.bot_keys for bot in settings.load_bots(key)]
-    names = unmet(bots, settings.match_options().get("rules"))
+    names = unmet(bots, settings.match_options()["rules"])
     return unmet_note(names) if names else None

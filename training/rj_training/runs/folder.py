@@ -6,7 +6,7 @@ import itertools
 import json
 import shutil
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,19 +22,7 @@ from rj_env.upgrade.runs import RECORD_VERSION, upgrade_config
 from rj_training import config, overwriting
 from rj_training.runs.checkpoint import CHECKPOINT_FILE, read_checkpoint, unreadable_parts, write_checkpoint
 from rj_training.runs.curves import CURVES_FILE, write_curves
-from rj_training.runs.settings import State
-from rj_training.runs.settings import Settings
-import warnings
-from collections.abc import Mapping
-
-from rj_env.errors import InputError, RunWarning
-from rj_env.networks.file import read_notes
-from rj_training import config
-from rj_training.runs.checkpoint import read_checkpoint
-
-from rj_training.runs.settings import State
-from rj_training.runs.settings import Settings
-
+from rj_training.runs.settings import Settings, State
 
 _MAY_CHANGE = {"version", "steps", "device", "threads", "checkpoint_seconds"}
 

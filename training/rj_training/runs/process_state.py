@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import signal
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -10,10 +11,6 @@ import numpy as np
 import torch
 
 from rj_training.runs.settings import State
-import contextlib
-import signal
-import threading
-from collections.abc import Iterator
 
 _ONE_RUN_AT_A_TIME = threading.RLock()
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
@@ -98,7 +95,10 @@ class Stopped(KeyboardInterrupt):
 
 @contextlib.contextmanager
 def signals_deferred() -> Iterator[list[int]]:
-    """Notes the signals in a list, so that a run can finish its round and save it. A second Ctrl-C or SIGTERM acts at once."""
+    """Notes the signals in a list, so that a run can finish its round and save it.
+
+    A second Ctrl-C or SIGTERM acts at once.
+    """
     received: list[int] = []
     numbers = [*_INTERRUPTS, *(number for number in _NOTICES if signal.getsignal(number) == signal.SIG_DFL)]
     in_main = threading.current_thread() is threading.main_thread()

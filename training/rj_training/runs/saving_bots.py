@@ -16,8 +16,7 @@ from rj_env.units import Unit
 from rj_training.networks import Agent, freeze
 from rj_training.runs.folder import RunFolder
 from rj_training.runs.process_state import ProcessState
-from rj_training.runs.settings import Progress
-from rj_training.runs.settings import Settings
+from rj_training.runs.settings import Progress, Settings
 
 _SLOW = 0.1  # seconds: a bot that takes longer to write may wait for a later checkpoint,
 _SHARE = 0.02  # so that writing takes at most this share of the time
@@ -40,7 +39,7 @@ class BotSaver:
         if self.bot is None or progress is not self._round:
             bot = progress.bot if isinstance(progress.bot, Bot) else self._frozen(progress)
             game = self.settings.match_options()
-            self.bot = bot.with_learned(game["dice"], game.get("rules"))
+            self.bot = bot.with_learned(game["dice"], game["rules"])
             self._round, self.steps = progress, int(progress.steps)
         return self.bot
 
@@ -82,7 +81,7 @@ class BotSaver:
         player, objective = progress.bot, Unit.of_returns(getattr(self.settings, "reward", "dense")).objective
         with self.process.forked_rng(self.settings.seed):
             if not _is_network(player):
-                return load_bot(player)
+                return load_bot(player, show_rules=getattr(self.settings, "show_rules", False) is True)
             bot = freeze(player, None if isinstance(player, Agent) else objective)
             if progress.steps and isinstance(bot, NetworkBot) and not bot.has_memory and not _is_finite(bot):
                 raise DivergedError("the network's outputs turned NaN or blew up")

@@ -1,19 +1,19 @@
 """What every algorithm is given, and what it hands back after each round of learning."""
 
+import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, model_validator
 
 from rj_env.bots import Bot, load_bot
+from rj_env.engine.batch import checked_series
 from rj_env.errors import InputError, one_or_many
+from rj_env.game.families import Family
 from rj_env.upgrade.runs import CONFIG_VERSION
 from rj_training.config.values import AnyCase, Count, Dice, Names, Real, Section, Seed, Whole
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
 
 State = dict[str, Any]
 """What a learner needs to resume: nested dicts and lists of tensors, NumPy arrays, numbers, bytes and text."""
@@ -63,7 +63,11 @@ class Settings(Section):
 
     def match_options(self) -> dict[str, Any]:
         """What says which games are played, as the keywords of a match or a batch."""
-        return {"dice": self.dice}
+        options: dict[str, Any] = {"dice": self.dice, "rules": None, "series": 1}
+        with contextlib.suppress(InputError):  # a user's own settings may mean anything by these keys
+            options["rules"] = Family.read(getattr(self, "rules", None)).written
+            options["series"] = checked_series(getattr(self, "series", 1))
+        return options
 
     def value_of(self, key: str) -> Any:
         """The value of a dotted key."""

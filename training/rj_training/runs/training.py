@@ -15,16 +15,12 @@ from rj_env.plugins import is_reference
 from rj_training.networks import Agent
 from rj_training.networks.outputs import check_network
 from rj_training.runs import memory
-from rj_training.runs.curves import Point
+from rj_training.runs.curves import Point, Scorer, unsuited_opponents
 from rj_training.runs.fingerprints import codes, fingerprints
-from rj_training.runs.folder import RunFolder
-from rj_training.runs.process_state import ProcessState, seed_everything
-from rj_training.runs.settings import Algorithm, Progress, State
-from rj_training.runs.folder import checkpoint_to_resume
+from rj_training.runs.folder import RunFolder, checkpoint_to_resume
+from rj_training.runs.process_state import ProcessState, Stopped, seed_everything, signals_deferred
 from rj_training.runs.saving_bots import BotSaver
-from rj_training.runs.curves import Scorer, unsuited_opponents
-from rj_training.runs.settings import Settings
-from rj_training.runs.process_state import Stopped, signals_deferred
+from rj_training.runs.settings import Algorithm, Progress, Settings, State
 
 Watch = Callable[[int, int, Point | None], None]
 

@@ -23,7 +23,7 @@ SUITES: Mapping[str, tuple[str, ...]] = MappingProxyType(
 )
 """The names of each suite's tasks."""
 
-_ANCHORS = {  # from tools/measure_references.py
+_REFERENCES = {  # from tools/measure_suite_anchors.py
     name: {bot: figures["value"] for bot, figures in bots.items()}
     for path in Path(__file__).parent.glob("*.json")
     for name, bots in json.loads(path.read_bytes())["anchors"].items()
@@ -32,7 +32,7 @@ _ANCHORS = {  # from tools/measure_references.py
 
 def _named(name: str, asks: str, trained_on: Game, scored_on: Game, games: int, **terms: Any) -> Task:
     """`random`'s stored figure is its exact loss a game or, beside the best known bot's, its margin."""
-    random, best = _ANCHORS[name]["random-v1"], _ANCHORS[name].get(BEST_KNOWN)
+    random, best = _REFERENCES[name]["random-v1"], _REFERENCES[name].get(BEST_KNOWN)
     terms |= {"best_margin": best, "random_gap": random if best is None else behind(best, random)}
     terms |= {"curve_points": 5, "curve_games": 100}
     return Task(name=name, asks=asks, trained_on=trained_on, scored_on=scored_on, games=games, **terms)
@@ -49,6 +49,7 @@ TASKS = {
         _named("exact-v1", "how near to perfect", Game(dice=5), Game(dice=5), 12_000, objective="margin"),
         _named("win-v1", "a sparse reward", Game(dice=5), Game(dice=5), 24_000, objective="win", reward="win"),
         _named("rules-v1", "rules never seen", _FAMILY, _HELD_OUT, 16_000, objective="margin", show_rules=True),
+        _named("adapt-v1", "hidden rules", _FAMILY, _HELD_OUT, 20_000, objective="margin", series=5, steps=1_000_000),
     )
 }
 

@@ -101,8 +101,7 @@ class Task(BaseModel, frozen=True, allow_inf_nan=False):
     def score(self, bot: BotLike, progress: OnProgress | None = None) -> Score:
         """Score anything that `load_bot` takes. A plain function is given the observations of `options`."""
         player = load_bot(bot, self.seed, show_rules=self.show_rules)
-        game: dict[str, Any] = {"rules": self.scored_on.rules, "progress": progress}
-        game |= {"series": self.series} if self.series > 1 else {}
+        game: dict[str, Any] = {"rules": self.scored_on.rules, "series": self.series, "progress": progress}
         hides_rules = bool(self.scored_on.rules or self.trained_on.rules) and not self.show_rules
         found: dict[str, Any] = {"uses_rules": player.looks_ahead or (hides_rules and player.reads_rules)}
         result: Any

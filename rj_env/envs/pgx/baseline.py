@@ -1,4 +1,4 @@
-"""The rungs that look one move ahead with a shipped network, as functions for `jit`."""
+"""The levels that look one move ahead with a shipped network, as functions for `jit`."""
 
 from collections.abc import Callable
 from typing import cast
@@ -21,7 +21,7 @@ from rj_env.networks.rows_jax import in_jax
 
 Model = Callable[[Array], tuple[Array, Array]]
 
-_RUNGS = ("novice-v1", "club-v1", "expert-v1", "expert-v2")
+_LEVELS = ("novice-v1", "club-v1", "expert-v1", "expert-v2")
 # Every outcome of every action: one for a die that goes up, and six for a roll.
 _ACTION, _ROLLED = np.array(
     [(action, face) for action in range(ACTIONS) for face in range(1 if action < FIRST_ROLL else FACES)], np.int32
@@ -32,11 +32,12 @@ _CHUNK = 64  # games whose outcomes are valued at once, which bounds memory
 def make_baseline_model(name: str = "expert") -> Model:
     """`model(observations [..., 112]) -> (scores [..., 48], values [...])`, for "novice", "club" or an "expert".
 
-    A score is the mover's expected final margin after that move, or -inf if it is illegal, and the rung plays the
+    `scores` are the mover's expected final margin after each move, or -inf if it is illegal, and the bot plays the
     highest. A value is the mover's expected final margin. Once the game is over, all are the final margin.
+    These bots learned the published rules. Under others they play legally, but their numbers are not margins.
     """
-    rung = one_of("baseline model", ladder.versioned(str(name)) or name, _RUNGS)
-    network = in_jax(cast(RowsNetwork, own_network(ladder.RUNGS[rung]())))
+    level = one_of("baseline model", ladder.versioned(str(name)) or name, _LEVELS)
+    network = in_jax(cast(RowsNetwork, own_network(ladder.LEVELS[level]())))
 
     def to_come(board: Board) -> Array:
         return jnp.where(rules.is_over(board), 0, network(_planes(board)))
@@ -49,6 +50,7 @@ def make_baseline_model(name: str = "expert") -> Model:
         return jnp.where(rules.is_over(board), 0, jnp.where(rules.legal_moves(board), moves, -jnp.inf))
 
     @jax.jit
+    @rules.usual_promotion()
     def model(observations: Array) -> tuple[Array, Array]:
         if observations.shape[-1:] != (observation.SIZE,):
             raise InputError(f"Observations must have the shape [..., {observation.SIZE}], not {observations.shape}.")

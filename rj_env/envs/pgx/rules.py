@@ -4,7 +4,9 @@ A face is 0 to 5. A number for each face is kept in one 32-bit word, five bits e
 and XLA steps a whole vector of games with each instruction.
 """
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
@@ -13,14 +15,13 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from rj_env.game.dice import Dice
-from rj_env.game.rules import ACTIONS, BONUS, FACES, FULL, PLACE, ROLL, STACK_ON_OTHER, STACK_ON_OWN, WHITE
+from rj_env.game import rules as compiled
+from rj_env.game.rules import ACTIONS, FACES, PLACE, ROLL, STACK_ON_OTHER, STACK_ON_OWN
 
 FIELD = 5  # bits for each face
 EVERY_FACE = np.arange(FACES, dtype=np.int32)
 _FIELD_MASK = (1 << FIELD) - 1
 _ONES = sum(1 << FIELD * face for face in range(FACES))
-_DICE_A_DRAW, _FRACTION = 6, 29  # 6**6 throws share 2**29 fractions, evenly to one part in 11,000
 
 
 class Side(NamedTuple):
@@ -35,13 +36,33 @@ class Board(NamedTuple):
     own: Side  # the mover's
     other: Side
     mover: Array
+    code: Array  # of the game's rules, uint32, as a position holds it
+
+
+@contextlib.contextmanager
+def usual_promotion() -> Iterator[None]:
+    """Around whatever traces these functions, which broadcast and mix types even if the caller's code may not."""
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        yield
+
+
+def points(board: Board, face: ArrayLike) -> Array:
+    return jnp.int32(compiled.points.py_func(board.code, face))  # type: ignore[attr-defined]
+
+
+def bonus_points(board: Board) -> Array:
+    return jnp.int32(compiled.bonus.py_func(board.code))  # type: ignore[attr-defined]
+
+
+def full_height(board: Board) -> Array:
+    return jnp.int32(compiled.full_height.py_func(board.code))  # type: ignore[attr-defined]
 
 
 def at(word: Array, face: ArrayLike) -> Array:
     return word >> FIELD * face & _FIELD_MASK
 
 
-def at_least(word: Array, number: int) -> Array:
+def at_least(word: Array, number: Array | int) -> Array:
     """A word with a 1 for each face that has at least `number`, 1 to 16. The sum carries into a field's top bit."""
     return (word | (word & 15 * _ONES) + (16 - number) * _ONES) >> 4 & _ONES
 
@@ -62,7 +83,7 @@ def either(condition: Array, first: Board, second: Board) -> Board:
 
 def seen_by(board: Board, colour: Array | int) -> Board:
     """The same dice, with `colour` to move."""
-    return either(board.mover == colour, board, Board(board.other, board.own, board.mover ^ 1))
+    return either(board.mover == colour, board, Board(board.other, board.own, board.mover ^ 1, board.code))
 
 
 def left(side: Side) -> Array:
@@ -80,9 +101,9 @@ def is_over(board: Board) -> Array:
 
 
 def board_margin(board: Board) -> Array:
-    """The mover's margin without the bonus: pips times height, for the colour on top."""
+    """The mover's margin without the bonus: points times height, for the colour on top."""
     worths = [
-        (face + 1) * at(side.heights, face) * (1 - 2 * at(other_on_top(side, board.mover), face))
+        points(board, face) * at(side.heights, face) * (1 - 2 * at(other_on_top(side, board.mover), face))
         for side in (board.own, board.other)
         for face in range(FACES)
     ]
@@ -91,7 +112,7 @@ def board_margin(board: Board) -> Array:
 
 def bonus(board: Board) -> Array:
     """What the bonus adds to the mover's margin. It goes to the colour that is out."""
-    return BONUS * (jnp.int32(board.own.loose == 0) - jnp.int32(board.other.loose == 0))
+    return bonus_points(board) * (jnp.int32(board.own.loose == 0) - jnp.int32(board.other.loose == 0))
 
 
 def margin(board: Board) -> Array:
@@ -105,7 +126,8 @@ def parts(action: Array) -> tuple[Array, Array, Array]:
 
 def is_legal(board: Board, action: Array) -> Array:
     """Whether any integer is a legal action, in a game that is not over."""
-    own_open, other_open = (at_least(side.heights, 1) & ~at_least(side.heights, FULL) for side in board[:2])
+    full = full_height(board)
+    own_open, other_open = (at_least(side.heights, 1) & ~at_least(side.heights, full) for side in board[:2])
 
     def kinds(side: Side) -> Array:
         """For each face, a bit for each kind of move that a die of this colour can make."""
@@ -137,25 +159,4 @@ def play(board: Board, action: Array, rolled: Array) -> Board:
         return Side(side.heights + lands, side.colours + lands * pushed, side.loose + jnp.where(has_die, loose, 0))
 
     own, other = after(board.own, ~others_die, ~others_square), after(board.other, others_die, others_square)
-    return Board(other, own, jnp.broadcast_to(board.mover ^ 1, own.loose.shape))
-
-
-def deal(key: Array, dice: Dice) -> Board:
-    """A new game, with White's dice first in a handicap.
-
-    Under `vmap` a restart deals for every game on every step, and random words are dear. So the low bits of each are
-    read as a fraction, whose first digits in base 6 throw several dice.
-    """
-    draws = -(-dice.most // _DICE_A_DRAW)
-    words = jax.random.bits(key, (2 * draws + (dice.spread > 0),), jnp.uint32)
-    mover, more = jnp.int32(words[0] >> 31), jnp.int32(words[-1] % (dice.spread + 1))
-    numbers = np.arange(draws * _DICE_A_DRAW).reshape(draws, _DICE_A_DRAW)
-
-    def thrown(count: Array, words: Array) -> Side:
-        fractions = words[:, None] * np.uint32(FACES ** numbers[0]) & (1 << _FRACTION) - 1
-        faces = jnp.int32(fractions * FACES >> _FRACTION)
-        loose = (jnp.int32(numbers < count) << FIELD * faces).sum(dtype=jnp.int32)
-        return Side(jnp.int32(0), jnp.int32(0), loose)
-
-    white, black = thrown(dice.own + more, words[:draws]), thrown(dice.others + more, words[draws : 2 * draws])
-    return seen_by(Board(white, black, jnp.int32(WHITE)), mover)
+    return Board(other, own, *(jnp.broadcast_to(each, own.loose.shape) for each in (board.mover ^ 1, board.code)))

@@ -1,6 +1,9 @@
-"""Pgx's state, and the ways between it and an array of positions."""
+"""Pgx's state, its picture, and the ways between it and an array of positions."""
 
+import base64
 import dataclasses
+import functools
+import math
 import os
 from pathlib import Path
 from typing import Any, Self
@@ -11,15 +14,17 @@ import numpy as np
 import pgx
 from jax import Array
 
-from rj_env.bots.published import check_published
 from rj_env.envs.pgx import rules
 from rj_env.envs.pgx.observation import observe
 from rj_env.envs.pgx.rules import Board, Side
-from rj_env.envs.pgx.svg import svg
 from rj_env.errors import InputError
+from rj_env.game import Position, arrays
+from rj_env.game.picture import HEIGHT, WIDTH, png
 from rj_env.game.rules import COLUMNS, FACES, FULL, LEFT, LOOSE, MOVER, RULES, SIZE, WHITE, PositionArray
 
 ID = "rough_justice"
+_DRAWN = 16  # a notebook draws whatever state a cell ends with, and that may be thousands of games
+_GAP = 12
 
 
 @jax.tree_util.register_dataclass
@@ -32,29 +37,46 @@ class State(pgx.State):
 
     Attributes:
         current_player: Who is to move. Who starts is a fair coin.
-        observation: [112], from that player's side.
+        observation: [112], or [128] with the rules, from that player's side.
         legal_action_mask: [48], likewise. Once `terminated`, every action is marked.
         rewards: [2], White's and Black's. Each is the other's negative.
-        terminated: Whether a colour is out, or a side has forfeited by an illegal action, such as -1 or 48.
+        terminated: Whether the last game is over, or a side has forfeited by an illegal action, such as -1 or 48.
         truncated: Whether the limit on rolling is reached. Such a game pays no final reward.
     """
 
+    _game: Array
     _board: Board
     _rolls: Array  # in a row
 
     @classmethod
-    def _of(cls, board: Board, rewards: Array, terminated: Array, truncated: Array, steps: Array, rolls: Array) -> Self:
+    def _of(
+        cls,
+        board: Board,
+        show_rules: bool,
+        rewards: Array,
+        terminated: Array,
+        truncated: Array,
+        game: Array,
+        steps: Array,
+        rolls: Array,
+    ) -> Self:
         return cls(
             current_player=board.mover,
-            observation=observe(board),
+            observation=observe(board, show_rules),
             rewards=rewards.astype(jnp.float32),
             terminated=terminated,
             truncated=truncated,
             legal_action_mask=rules.legal_moves(board) | terminated[..., None],
+            _game=game,
             _step_count=steps,
             _board=board,
             _rolls=rolls,
         )
+
+    @property
+    def game(self) -> Array:
+        """Which game of its series this is, from 0."""
+        return self._game
 
     @property
     def env_id(self) -> Any:
@@ -62,28 +84,26 @@ class State(pgx.State):
 
     def to_svg(self, *, color_theme: str | None = None, scale: float | None = None) -> str:
         """A picture of the game, or of a batch's first 16. It has one theme."""
-        return svg(to_positions(self).reshape(-1, SIZE), scale or 1)
+        return _svg(to_positions(self).reshape(-1, SIZE), scale or 1)
 
     def save_svg(self, filename: str | os.PathLike[str], **options: Any) -> None:
         Path(filename).write_text(self.to_svg(**options), encoding="utf-8")
 
 
-def beginning(board: Board) -> State:
+def beginning(board: Board, show_rules: bool) -> State:
     """The state in which play begins from `board`."""
     zero = jnp.zeros_like(board.mover)
-    return State._of(board, jnp.stack([zero, zero], axis=-1), rules.is_over(board), zero != 0, zero, zero)
+    rewards = jnp.stack([zero, zero], axis=-1)
+    return State._of(board, show_rules, rewards, rules.is_over(board), zero != 0, zero, zero, zero)
 
 
-def from_positions(positions: PositionArray | Array) -> State:
-    """A batch of states, from positions int8 [n, 32]. Other rules are refused.
-
-    Inside `jit` only their type and shape can be checked, and a game with other rules is truncated and observed as NaN.
-    """
+def from_positions(positions: PositionArray | Array, show_rules: bool = False) -> State:
+    """A batch of states, from positions int8 [n, 32]. Inside `jit` only their type and shape can be checked."""
     if not isinstance(positions, jax.core.Tracer):
-        check_published("The JAX environment", np.asarray(positions))
+        positions = arrays.checked(np.asarray(positions))
     elif positions.dtype != np.int8 or positions.shape[-1:] != (SIZE,):
         raise InputError(f"Positions must be int8 [n, {SIZE}], not {positions.dtype} of shape {positions.shape}.")
-    return _from_positions(positions)
+    return _from_positions(positions, show_rules)
 
 
 def to_positions(states: State) -> PositionArray:
@@ -91,20 +111,19 @@ def to_positions(states: State) -> PositionArray:
     return np.array(_to_positions(states._board))
 
 
-@jax.jit
-def _from_positions(positions: Array) -> State:
+@functools.partial(jax.jit, static_argnames="show_rules")
+@rules.usual_promotion()
+def _from_positions(positions: Array, show_rules: bool) -> State:
     def side(colour: int) -> Side:
         columns, loose = (positions[..., start + colour * FACES :][..., :FACES] for start in (COLUMNS, LOOSE))
         return Side(rules.packed(columns >> FULL), rules.packed(columns & (1 << FULL) - 1), rules.packed(loose))
 
-    mover = jnp.int32(positions[..., MOVER])
-    state = beginning(rules.seen_by(Board(side(0), side(1), jnp.full_like(mover, WHITE)), mover))
-    other_rules = jnp.any(positions[..., RULES:] != 0, axis=-1)
-    observation = jnp.where(other_rules[..., None], jnp.nan, state.observation)
-    return dataclasses.replace(state, observation=observation, truncated=other_rules)  # type: ignore[call-arg]
+    mover, code = jnp.int32(positions[..., MOVER]), jax.lax.bitcast_convert_type(positions[..., RULES:], jnp.uint32)
+    return beginning(rules.seen_by(Board(side(0), side(1), jnp.full_like(mover, WHITE), code), mover), show_rules)
 
 
 @jax.jit
+@rules.usual_promotion()
 def _to_positions(board: Board) -> Array:
     positions = jnp.zeros((*board.mover.shape, SIZE), jnp.int32).at[..., MOVER].set(board.mover)
     for colour, side in enumerate(rules.seen_by(board, WHITE)[:2]):
@@ -113,4 +132,21 @@ def _to_positions(board: Board) -> Array:
         positions = positions.at[..., COLUMNS + faces].set(columns)
         positions = positions.at[..., LOOSE + faces].set(rules.by_face(side.loose))
         positions = positions.at[..., LEFT + colour].set(rules.left(side))
-    return positions.astype(jnp.int8)
+    return positions.astype(jnp.int8).at[..., RULES:].set(jax.lax.bitcast_convert_type(board.code, jnp.int8))
+
+
+def _svg(positions: PositionArray, scale: float) -> str:
+    """The first few positions, in a grid."""
+    shown = positions[:_DRAWN]
+    across = math.ceil(math.sqrt(len(shown))) or 1
+    right, down = WIDTH + _GAP, HEIGHT + _GAP
+    width, height = across * right, math.ceil(len(shown) / across) * down
+    images = [
+        f'<image x="{index % across * right}" y="{index // across * down}" width="{WIDTH}" height="{HEIGHT}" '
+        f'href="data:image/png;base64,{base64.b64encode(png(Position(position))).decode()}"/>'
+        for index, position in enumerate(shown)
+    ]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale:g}" height="{height * scale:g}" '
+        f'viewBox="0 0 {width} {height}">{"".join(images)}</svg>'
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from rj_env import InputError, load_bot, play_match
-from rj_env.envs.pgx import RoughJustice, as_bot, make_baseline_model
+from rj_env.envs.pgx import as_bot, make_baseline_model
 from rj_env.game import arrays
 from tests.positions import first_legal, played
 
@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(("name", "games"), [("expert", 60), ("Club-v1", 2), ("expert-v2", 2)])
-def test_a_rung_inside_jit_makes_the_same_moves_but_for_near_ties(name, games):
+def test_a_level_inside_jit_makes_the_same_moves_but_for_near_ties(name, games):
     positions = np.concatenate([played(games, dice) for dice in (12, "1..24", "24v3")])
     scores, values = jax.jit(make_baseline_model(name))(arrays.observe(positions))
     bot = load_bot(name)
@@ -45,24 +45,28 @@ def test_a_policy_plays_as_a_bot_and_compiles_once():
     assert str(ours) == str(theirs).replace("first_legal", "lowest") and shapes == [(32, 112)]
 
 
-def test_a_bot_keeps_the_weights_of_the_moment_it_was_made_in_its_copies_too():
-    weights, positions = [np.arange(48.0)], arrays.openings(8, 3)
+@pytest.mark.parametrize("given", [True, False], ids=["as an argument", "closed over"])
+def test_a_bot_keeps_the_weights_of_the_moment_it_was_made_in_its_copies_too(given):
+    weights, positions = {"bias": np.arange(48.0)}, arrays.openings(8, 3)
 
-    def policy(states):
-        return weights[0] + 0 * states.observation[:, :1]
+    @jax.jit
+    def policy(weights, states):
+        return weights["bias"] + 0 * states.observation[:, :1]
 
-    early = as_bot(policy, batch=8)
-    weights[0] = -weights[0]
-    late, legal = as_bot(policy, batch=8), arrays.masks(positions)
+    closed = jax.jit(lambda states: policy(weights, states))
+    early = as_bot(policy, weights, batch=8) if given else as_bot(closed, batch=8)
+    weights["bias"] = -weights["bias"]
+    late, legal = as_bot(policy, weights, batch=8) if given else as_bot(closed, batch=8), arrays.masks(positions)
     assert np.array_equal(late.act(positions), legal.argmax(axis=1))
     for bot in (early, early.named("twin"), pickle.loads(pickle.dumps(early))):
         assert np.array_equal(bot.act(positions), 47 - legal[:, ::-1].argmax(axis=1))
 
 
-def test_inside_jit_a_game_with_other_rules_cannot_go_on():
-    positions = np.concatenate([arrays.openings(1), arrays.openings(1, rules="bonus0")])
-    states = jax.jit(RoughJustice.from_positions)(positions)
-    assert states.truncated.tolist() == np.isnan(states.observation).any(axis=1).tolist() == [False, True]
+def test_a_policy_that_is_shown_the_rules_sees_them():
+    positions = played(3, 4, rules="held-out-v1")
+    bot = as_bot(lambda scale, states: scale * states.observation[:, -48:], 2.0, show_rules=True)
+    wanted = np.where(arrays.masks(positions), 2 * arrays.observe(positions, True)[:, -48:], -np.inf)
+    assert bot.reads_rules and np.array_equal(bot.scores(positions), wanted)
 
 
 @pytest.mark.parametrize(
@@ -70,13 +74,7 @@ def test_inside_jit_a_game_with_other_rules_cannot_go_on():
     [
         (lambda: make_baseline_model("master"), "novice-v1, club-v1, expert-v1"),
         (lambda: make_baseline_model()(np.zeros((2, 32))), "112"),
-        (lambda: RoughJustice(rules="bonus0"), "only the published rules, and not bonus0"),
-        (lambda: RoughJustice(show_rules=True), "no show_rules"),
-        (lambda: RoughJustice.from_positions(arrays.openings(2, rules="height3")), "not bonus10-height3"),
-        (
-            lambda: play_match(as_bot(lambda states: states.observation[:, :48]), "random", 4, rules="bonus1"),
-            "not bonus1-",
-        ),
+        (lambda: as_bot(lambda states: states.observation, {"bias": 1.0}), "from weights and states"),
         (lambda: as_bot("expert"), "no policy"),
         (lambda: as_bot(lambda states: states.current_player).act(arrays.openings(1)), "one_hot"),
     ],

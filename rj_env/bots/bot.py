@@ -187,7 +187,7 @@ class Bot(ABC):
 
     def export_spec(self) -> ExportSpec:
         """What the exports need. Otherwise an `InputError` names the nearest bot that has it."""
-        raise InputError("It is Python code. Export the torch module behind it, or put its layers in a PolicyBot.")
+        raise InputError("It is Python code. Export the torch module behind it, or make a bot by from_onnx.")
 
     def _snapshot(self) -> "Bot":
         """A bot that keeps today's weights. Only one that follows a learner needs more than itself."""

@@ -40,7 +40,8 @@ def refuse_stored(name: object) -> None:
 def short_name(bot: Bot | str | os.PathLike[str]) -> str:
     """For files that people share: the name without a command's arguments, or any folder above the current one."""
     if isinstance(bot, Bot):
-        name, sources = bot.name, [member.origin.name or member.name for member in bot.with_members()]
+        players = [member for member in bot.with_members() if len(member.with_members()) == 1]
+        name, sources = bot.name, [player.origin.name or player.name for player in players]
     else:
         name = os.fspath(bot).strip()
         sources = [name] if is_command(name) else members_in(name)

@@ -125,7 +125,7 @@ def own_network(bot: Bot) -> Network:
     if not isinstance(bot, NetworkBot):
         raise InputError(
             f"{quoted(bot)} is no network. For a torch module, see rj_training.networks.freeze, "
-            "and for an SB3 model, rj_training.sb3.as_bot."
+            "for an SB3 model rj_training.sb3.as_bot, and for other frameworks rj_env.bots.from_onnx."
         )
     shipped = next(kind for kind in type(bot).__mro__ if kind.__module__.startswith("rj_env."))
     for name in _PLAY:

@@ -69,6 +69,9 @@ def _model(source: ModelLike) -> onnx.ModelProto:
             newer = {("", node.op_type) for node in model.graph.node if not onnx.defs.has(node.op_type, _OPSETS[-1])}
             spelled_out = inliner.inline_selected_functions(model, list(newer), inline_schema_functions=True)
             model = version_converter.convert_version(spelled_out, _OPSETS[-1])
+    domains = {"", "ai.onnx", *(part.domain for part in parts(model) if isinstance(part, onnx.NodeProto))}
+    for unused in [each for each in model.opset_import if each.domain not in domains]:
+        model.opset_import.remove(unused)
     if _opset(model) in _OPSETS:
         model.ir_version = IR_VERSION
     return model
@@ -83,13 +86,14 @@ def _read_companion(model: onnx.ModelProto, path: Path) -> None:
     companion = path.with_name(f"{path.name}.data")
     tensors = (part for part in parts(model) if isinstance(part, onnx.TensorProto))
     for tensor in list(filter(external_data_helper.uses_external_data, tensors)):
-        if [each.value for each in tensor.external_data if each.key == "location"] == [companion.name]:
-            try:
-                external_data_helper.load_external_data_for_tensor(tensor, str(path.parent))
-            except (OSError, ValueError, onnx.checker.ValidationError) as error:
-                raise InputError(f"Cannot read its weights from {companion}: {error}") from None
-            tensor.ClearField("data_location")
-            tensor.ClearField("external_data")
+        if [each.value for each in tensor.external_data if each.key == "location"] != [companion.name]:
+            raise InputError(f"Its external data may lie only in {companion.name}. Save it as one file.")
+        try:
+            external_data_helper.load_external_data_for_tensor(tensor, str(path.parent))
+        except (OSError, ValueError, onnx.checker.ValidationError) as error:
+            raise InputError(f"Cannot read its weights from {companion}: {error}") from None
+        tensor.ClearField("data_location")
+        tensor.ClearField("external_data")
 
 
 def _standardise(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequence[str]) -> bool:

@@ -5,12 +5,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rj_env import InputError, Team, load_bot
-from rj_env.bots import PolicyBot, ValueBot, save_bot
+from rj_env import InputError, Pool, Team, load_bot
+from rj_env.bots import PolicyBot, ValueBot, loading, save_bot
 from rj_env.bots.bot_file import to_bytes
+from rj_env.bots.learned import unmet
+from rj_env.bots.names import refuse_stored, short_name
 from rj_env.errors import RunWarning
 from rj_env.game import arrays
 from rj_env.networks.rows import ROW_COUNT, RowsNetwork
+from tests.positions import played
 
 
 @pytest.fixture
@@ -67,9 +70,9 @@ def first_move(observations, masks):
     return masks.argmax(axis=1)
 
 
-def test_the_trained_rungs_know_only_the_published_rules():
-    assert all(load_bot(name).knows_only_published_rules for name in ("novice", "master-v2", "greedy+club@depth=2"))
-    assert not any(load_bot(name).knows_only_published_rules for name in ("random", "perfect", "greedy+random"))
+def test_the_trained_levels_know_only_the_published_rules():
+    assert all(unmet([load_bot(name)], "bonus0") for name in ("novice", "master-v2", "greedy+club@depth=2"))
+    assert not any(unmet([load_bot(name)], "bonus0") for name in ("random", "perfect", "greedy+random"))
 
 
 def test_a_team_refuses_weights_and_puts_a_set_in_order():
@@ -92,3 +95,41 @@ def test_the_bot_of_an_unfinished_run_says_so(folders):
     save_bot(load_bot("td"), "td/bot.safetensors", {"unfinished": "step 0 of 1,000"})
     with pytest.warns(RunWarning, match="the bot of step 0 of 1,000: its run has not finished"):
         load_bot("td@depth=2")
+
+
+def test_a_team_scores_highest_a_move_that_it_plays():
+    team, positions = load_bot("expert+club+novice"), played(10, 12)
+    scores = team.scores(positions)
+    assert (team.probabilities(positions)[np.arange(len(scores)), scores.argmax(axis=1)] > 0).all()
+    assert np.array_equal(scores > -np.inf, arrays.masks(positions))
+
+
+def test_a_short_name_holds_no_home_path_and_no_arguments(folders, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name, short in {
+        f"{tmp_path}/lr=1e+3@depth=2+~/td+./td": "lr=1e+3@depth=2+td+./td",
+        f"../{tmp_path.name}/me@home/": "me@home",
+        "cmd=/home/me/engine --key=secret@sample": "cmd=engine",
+        'cmd= "C:\\Users\\me\\my bot.exe" secret': "cmd=my bot.exe",
+        "cmd=KEY=secret engine": "cmd=KEY",
+    }.items():
+        assert short_name(name) == short_name(load_bot(name)) == short
+    assert short_name(Pool([tmp_path / "td", "cmd=engine secret"])) == "pool(td 50%, cmd=engine 50%)"
+    assert short_name(load_bot(tmp_path / "td").named("mine/best")) == "mine/best"
+    assert short_name("/home/me/model.zip@trusted@sample") == "model.zip@sample"
+
+
+def test_pickles_open_only_by_a_word_of_trust_that_no_stored_name_may_hold(folders, monkeypatch):
+    monkeypatch.setattr(loading, "_LOAD_SB3", f"{__name__}:any_bot")
+    Path("model.zip").touch()
+    for name in ("model.zip", "model.zip@trusted=false", "td@trusted+model.zip"):
+        with pytest.raises(InputError, match=r"name it model\.zip@trusted"):
+            load_bot(name)
+    for name in ("model.zip@trusted", "td+model.zip@ Trusted = true"):
+        assert load_bot(load_bot(name).with_members()[-1].origin.name).name == "model.zip"
+        with pytest.raises(InputError, match="cannot grant trust"):
+            refuse_stored(name)
+
+
+def any_bot(path):
+    return load_bot("greedy")

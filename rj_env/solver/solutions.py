@@ -13,7 +13,7 @@ from rj_env.game.position import as_position
 from rj_env.game.rule_set import Rules, decoded
 from rj_env.game.rules import ACTIONS, LEFT, MAX_DICE, PositionArray
 from rj_env.solver import hands
-from rj_env.solver.table import OnProgress, Table, estimate
+from rj_env.solver.table import OnProgress, ValueTable, estimate
 from rj_env.units import Unit
 
 DEFAULT_MEMORY_GB = 4.0
@@ -21,7 +21,7 @@ KEPT_TABLES = 4  # for one set of rules. Each is tried on every request under th
 KEPT_SETS = 1024  # of rules
 KEPT_BYTES = 10**9  # beside the newest table, which its own budget bounds
 
-_kept: dict[Rules, list[Table]] = {}  # the set that was used last comes last, and its newest table first
+_kept: dict[Rules, list[ValueTable]] = {}  # the set that was used last comes last, and its newest table first
 _lock = threading.RLock()
 
 
@@ -145,11 +145,11 @@ def _gigabytes(size: float) -> str:
     return f"{size / 1e9:,.0f} GB" if size >= 1e10 else f"{size / 1e9:.2g} GB"
 
 
-def _new_table(root: PositionArray, objective: str, memory_gb: float, progress: OnProgress | None = None) -> Table:
+def _new_table(root: PositionArray, objective: str, memory_gb: float, progress: OnProgress | None = None) -> ValueTable:
     _check_fits(root, objective, memory_gb)
     _make_room(Position(root).rules)
     try:
-        table = Table(root, objective, progress)
+        table = ValueTable(root, objective, progress)
     except MemoryError:
         raise InputError(
             f"This machine cannot provide the {_gigabytes(estimate(root, objective)[1])} needed."

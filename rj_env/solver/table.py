@@ -5,16 +5,18 @@ loose dice or, if they have as many, the one that sees the smaller key.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.game import arrays
+from rj_env.compiled.jit import compiled, inlined
+from rj_env.game import arrays, column_pairs
 from rj_env.game.arrays import Flags, Ints
 from rj_env.game.families import rules_among
 from rj_env.game.rule_set import PUBLISHED
 from rj_env.game.rules import FACES, LEFT, MAX_DICE, MOVER, PositionArray
-from rj_env.solver import hands, lookup
+from rj_env.solver import hands
 from rj_env.solver.boards import Boards, boards_for
 from rj_env.solver.value_iteration import EXTRA_SWEEPS, GAME_OVER, ILLEGAL, Exits, solve_layers
 from rj_env.units import Unit
@@ -24,6 +26,14 @@ OnProgress = Callable[[float], None]  # is told the share of the work that is do
 
 _CHUNK = 1 << 22  # values solved between two returns to Python, where Ctrl-C and the progress bar get their turn
 _CHUNK_LAYERS = 1 << 13
+
+
+class _Layout(NamedTuple):
+    """Where a table keeps its layers."""
+
+    terms: Ints  # `Boards.terms`
+    keys: Ints  # of every layer, sorted within each stage
+    stages: Ints  # by each side's loose dice: where the stage's keys begin and end, and where its values begin
 
 
 def _layer_size(stage: Stage) -> int:
@@ -44,7 +54,7 @@ def _layer_of(boards: Boards, position: PositionArray) -> tuple[Stage, Ints]:
     """The loose dice of the mover and of the other side, and the mover's key, [1]."""
     mover = int(position[MOVER])
     left = int(position[LEFT + mover]), int(position[LEFT + 1 - mover])
-    return left, np.array([lookup.key_of(boards.terms, position, mover)])
+    return left, np.array([_key_of(boards.terms, position, mover)])
 
 
 def estimate(position: PositionArray, objective: str) -> tuple[float, float]:
@@ -61,7 +71,7 @@ def estimate(position: PositionArray, objective: str) -> tuple[float, float]:
     return values, 4 * values + 8 * layers.sum() + lanes + listing
 
 
-class Table:
+class ValueTable:
     """Solves all that follows from the live position `root` under its rules, for the `objective` "margin" or "win".
 
     Kept values are the points still to come, or else the chance of winning less that of losing.
@@ -89,11 +99,11 @@ class Table:
 
     def covers(self, positions: PositionArray) -> Flags:
         """Which of these live positions, all under the table's rules, it holds, and so everything after them."""
-        return lookup.indices(self._layout, positions) >= 0
+        return _indices(self._layout, positions) >= 0
 
     def values(self, positions: PositionArray) -> NDArray[np.float64]:
         """The mover's exact value of positions that are covered or over."""
-        margins, indices = arrays.margins(positions), lookup.indices(self._layout, positions)
+        margins, indices = arrays.margins(positions), _indices(self._layout, positions)
         live = indices >= 0
         if not arrays.is_over(positions[~live]).all():
             raise LookupError("The table does not hold this position.")
@@ -112,13 +122,13 @@ class Table:
         stage = max(self._keys, key=sum)
         return self._values[self._starts[stage] :].reshape(2, hands.count(stage[0]), hands.count(stage[1]))[0]
 
-    def _laid_out(self) -> lookup.Layout:
+    def _laid_out(self) -> _Layout:
         """Joins the stages' keys into one array, of which each is then a view."""
         keys, stages, end = np.concatenate(list(self._keys.values())), np.zeros((MAX_DICE + 1,) * 2 + (3,), np.int64), 0
         for stage, own in self._keys.items():
             begin, end = end, end + len(own)
             stages[stage], self._keys[stage] = (begin, end, self._starts[stage]), keys[begin:end]
-        return lookup.Layout(self._boards.terms, keys, stages)
+        return _Layout(self._boards.terms, keys, stages)
 
     def _reachable(self, root: PositionArray) -> dict[Stage, Ints]:
         """The sorted keys of each stage's layers."""
@@ -159,3 +169,36 @@ class Table:
                 exits.gains[:, side] = gains if self._kept.to_come else 0
             exits.starts[:, side][~legal] = ILLEGAL
         return exits
+
+
+def _indices(layout: _Layout, positions: PositionArray) -> Ints:
+    """Where each position's value is kept, or -1, as for a finished game."""
+    out = np.empty(len(positions), np.int64)
+    _write_indices(*layout, positions, out)
+    return out
+
+
+@inlined
+def _key_of(terms: Ints, position: PositionArray, viewer: int) -> int:
+    """The key of the board as that colour sees it."""
+    key = 0
+    for face in range(FACES):
+        key += terms[face, column_pairs.shapes(position, viewer, face)]
+    return key
+
+
+@compiled
+def _write_indices(terms: Ints, keys: Ints, stages: Ints, positions: PositionArray, out: Ints) -> None:
+    for row in range(len(positions)):
+        position, mover = positions[row], positions[row, MOVER]
+        own = position[LEFT + mover], _key_of(terms, position, mover)
+        others = position[LEFT + (mover ^ 1)], _key_of(terms, position, mover ^ 1)
+        swap = others < own  # side 0 has fewer loose dice, or else sees the smaller key
+        (left, key), (other_left, _) = (others, own) if swap else (own, others)
+        begin, end, start = stages[left, other_left]
+        layer = np.searchsorted(keys[begin:end], key)
+        if begin + layer == end or keys[begin + layer] != key:
+            out[row] = -1
+        else:
+            first, second = hands.number(position, mover ^ swap), hands.number(position, mover ^ swap ^ 1)
+            out[row] = start + ((2 * layer + swap) * hands.COUNTS[left] + first) * hands.COUNTS[other_left] + second

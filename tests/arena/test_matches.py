@@ -175,3 +175,17 @@ def test_what_needs_even_games_refuses_a_handicap():
         best_response("random", "1v2")
     assert play_tournament(["random"], 4, "3..4").matches[0].dice == "3..4"
     assert measure_regret("greedy", 4, "2v3").dice == "2v3"
+
+
+def test_a_disk_that_fills_costs_neither_the_match_nor_the_earlier_games(tmp_path):
+    resource = pytest.importorskip("resource")
+    expected = play_match("greedy", "random", 4200, 2)
+    play_match("greedy", "random", 2, 2, save=tmp_path / "games")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.warns(UserWarning, match="games were not saved"):
+            match = play_match("greedy", "random", 4200, 2, save=tmp_path / "games")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert match == expected and len(list(read_games(*tmp_path.iterdir()))) == 2

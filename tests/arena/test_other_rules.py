@@ -42,9 +42,9 @@ def test_each_set_is_solved_once_and_the_games_keep_their_places(monkeypatch):
         def scores(self, positions):
             return solutions.move_values(positions).round(3)
 
-    solved, table = [], solutions.Table
+    solved, table = [], solutions.ValueTable
     monkeypatch.setattr(solutions, "_kept", {})
-    monkeypatch.setattr(solutions, "Table", lambda *arguments: solved.append(1) or table(*arguments))
+    monkeypatch.setattr(solutions, "ValueTable", lambda *arguments: solved.append(1) or table(*arguments))
     measure_regret("greedy", 100, 2, rules="family-v1")
     assert len(solved) == 50
     sorted_by_rules, plain = (play_match("greedy", bot, 40, 1, rules=SETS) for bot in ("perfect", Unannounced()))

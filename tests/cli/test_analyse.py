@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from rj_env import Bot, Position, load_bot
+from rj_env.arena.pairs import sample_positions
 from rj_env.bots import PolicyBot, save_bot
 from rj_env.bots.plain import GreedyBot
 from rj_env.game import arrays
 from rj_env.solver import move_values
 from rj_env.units import POINTS_TO_COME, Unit
-from rj_training.terminal.review import Turn, review
 from tests.export.odd_modules import rows_for_the_win
 
 OPENING = "-,-,-,-,-,-/-,-,-,-,-,- 12/34 w"
@@ -74,14 +74,19 @@ def test_the_value_is_the_networks_own_unless_the_bot_searches(rj):
     assert deep["value"] == max(deep["actions"].values()) and "value" not in greedy
 
 
-def test_a_trained_rung_does_not_judge_other_rules(rj):
+def test_a_trained_level_does_not_judge_other_rules(rj):
     position = f"{OPENING} bonus0-height2-points654321"
     [expert], [greedy] = engine(rj, position, "expert"), engine(rj, position)
-    assert "knows only the published rules" in expert["caution"] and "value" not in expert
+    assert "never met the rules" in expert["caution"] and "value" not in expert
     assert (greedy["position"], greedy["best"], "caution" in greedy) == (position, 0, False)
     out = rj("analyse", position).out
     assert expert["caution"] in out and "final margin" not in out
-    assert review(load_bot("expert"), [Turn(1, Position.parse(position), 36)]).startswith("No review")
+
+
+def test_a_teams_best_is_the_move_that_it_plays(rj):
+    team, positions = load_bot("expert+club+novice"), sample_positions(200, 12, None)
+    best = [answer["best"] for answer in engine(rj, "\n".join(str(Position(row)) for row in positions), team.name)]
+    assert best == team.act(positions).tolist() != team.scores(positions).argmax(axis=1).tolist()
 
 
 def test_the_table_draws_the_board_and_ranks_the_moves_in_words(rj):
@@ -167,11 +172,16 @@ def test_the_engine_names_each_bad_line_and_goes_on(rj):
     assert last["position"] == OPENING
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_the_engine_reads_text_as_any_system_saves_it(rj, encoding, end):
-    text = ("\ufeff" if encoding == "utf-16-be" else "") + end.join([OPENING, "", f" {LARGE.upper()}\t", ""])
+    text = end.join([OPENING, "", f" {LARGE.upper()}\t", ""])
     assert engine(rj, text.encode(encoding)) == engine(rj, f"{OPENING}\n{LARGE}")
+
+
+def test_the_engine_refuses_utf_16_by_name(rj):
+    ran = rj("analyse", "-", stdin=OPENING.encode("utf-16"))
+    assert ran.status == 2 and "Save it as UTF-8" in ran.err
 
 
 def test_the_engine_can_answer_in_tables(rj):

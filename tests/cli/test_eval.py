@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
+from rj_env.tasks import load_task
 
 from rj_env import Rules, play_match
 from rj_env.arena import measure_losses
@@ -74,6 +75,21 @@ def test_a_file_that_cannot_be_written_never_takes_the_results_with_it(rj, comma
     assert json.loads(ran.out) and ran.status == 2 and "No space" in ran.err and not list(tmp_path.iterdir())
 
 
+def test_a_task_scores_a_bot_as_in_python(rj):
+    score = load_task(2).score("greedy")
+    assert json.loads(rj("eval", "greedy", "--task", 2, "--json").out) == score.to_dict() | {
+        "bot": "greedy-v1",
+        "task": "2 dice",
+    }
+    assert f"{score.margin:+.2f}" in rj("eval", "greedy", "--task", 2).out
+
+
+def test_pickles_open_only_by_a_word_of_trust(rj, tmp_path):
+    (tmp_path / "model.zip").touch()
+    ran = rj("eval", tmp_path / "model.zip", "random")
+    assert ran.status == 2 and "model.zip@trusted" in ran.err
+
+
 def test_a_series_gives_each_games_figure(rj):
     command = "eval", "greedy", "random", "--games", 12, "--dice", 2, "--series", 3
     assert json.loads(rj(*command, "--json").out) == [play_match("greedy", "random", 12, 2, series=3).to_dict()]
@@ -90,6 +106,10 @@ def test_regret_for_the_win_is_not_printed_as_points(rj):
     [
         ("eval greedy --games 2.000", "may mean 2000 or 2"),
         ("eval greedy --games 1,000", "thousands or decimals"),
+        ("eval greedy --task erly", "early"),
+        ("eval greedy --task early --games 10", "--games does not apply"),
+        ("eval greedy club --task early", "opponents does not apply"),
+        ("eval greedy --series 0", "series"),
         ("eval greedy --dice 12..4", "4..12"),
         ("eval greedy --workers 0", "workers"),
         ("eval greedy --objective wins", "Did you mean 'win'"),

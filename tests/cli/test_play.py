@@ -92,6 +92,11 @@ def test_the_review_prices_the_costliest_mistakes_of_the_person(rj):
     ]
 
 
+@pytest.mark.parametrize(("dice", "adviser"), [(3, "perfect-v1"), (8, "expert-v1@exact=8")])
+def test_by_default_the_solver_advises_wherever_it_can(rj, dice, adviser):
+    assert f"after each move, by {adviser}:" in rj("play", *TWO_PEOPLE, "--dice", dice, stdin="hint\n").out
+
+
 def test_an_adviser_for_the_win_never_speaks_of_points(rj, tmp_path):
     bot = rows_for_the_win()
     save_bot(bot, tmp_path / "win.safetensors")

@@ -4,7 +4,7 @@ import pytest
 from rj_env import InputError, Position, load_bot, solve
 from rj_env.game import arrays
 from rj_env.solver import move_values, solutions, solve_opening
-from rj_env.solver.table import Table, estimate
+from rj_env.solver.table import ValueTable, estimate
 from tests.positions import EXTREMES, data, played
 
 SOLVED = data("other-rules.jsonl")
@@ -59,13 +59,13 @@ def test_values_satisfy_the_bellman_equation_of_each_games_own_moves(objective):
 @pytest.mark.parametrize("rules", ["height2", "height3"])
 def test_the_estimate_is_close_to_the_real_size(rules):
     opening = Position.opening(3, rules=rules).array
-    assert estimate(opening, "margin")[0] == pytest.approx(Table(opening, "margin").nbytes / 4, rel=0.3)
+    assert estimate(opening, "margin")[0] == pytest.approx(ValueTable(opening, "margin").nbytes / 4, rel=0.3)
 
 
 def test_each_held_out_set_is_solved_once(monkeypatch):
     built, perfect, rows = [], load_bot("perfect"), played(200, 3, rules="held-out-v1")
     monkeypatch.setattr(solutions, "_kept", {})
-    monkeypatch.setattr(solutions, "Table", lambda *arguments: built.append(arguments) or Table(*arguments))
+    monkeypatch.setattr(solutions, "ValueTable", lambda *arguments: built.append(arguments) or ValueTable(*arguments))
     for part in np.split(rows, [200, 400, 800]):
         perfect.act(part)
     assert len(built) == 16

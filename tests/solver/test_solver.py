@@ -4,7 +4,7 @@ import pytest
 from rj_env import InputError, Position, Rules, solve
 from rj_env.game import arrays
 from rj_env.solver import move_values, solutions, solve_opening
-from rj_env.solver.table import Table, estimate
+from rj_env.solver.table import ValueTable, estimate
 from tests.positions import ROLLS, data, played, swapped
 
 SOLVED = data("solved.jsonl")
@@ -53,7 +53,7 @@ def test_all_endgames_have_the_values_of_a_separate_solver():
 @pytest.mark.parametrize("dice", [3, 12, 24])
 def test_kept_values_satisfy_the_bellman_equation_of_the_games_own_moves(dice, objective):
     for position in endgames(dice, 5, 8):
-        table = Table(position.array, objective)
+        table = ValueTable(position.array, objective)
         moves = [
             [position.play(action, rolled) for rolled in (range(1, 7) if action >= ROLLS else [None])]
             for action in position.legal_actions()
@@ -65,7 +65,7 @@ def test_kept_values_satisfy_the_bellman_equation_of_the_games_own_moves(dice, o
 def test_a_kept_table_answers_as_a_fresh_one_does():
     solve_opening(3)
     for position in endgames(3, 4, 10):
-        fresh = Table(swapped(position).array, "margin").values(position.array[None])[0]
+        fresh = ValueTable(swapped(position).array, "margin").values(position.array[None])[0]
         assert solve(position).value == pytest.approx(fresh, abs=1e-4)
 
 
@@ -101,7 +101,7 @@ def test_a_finished_game_is_worth_its_margin():
 def test_the_estimate_is_close_to_the_real_size(objective):
     for position in [Position.opening(3), *endgames(12, 6, 5)]:
         values, size = estimate(position.array, objective)
-        table = Table(position.array, objective)
+        table = ValueTable(position.array, objective)
         assert table.nbytes <= size
         assert values == pytest.approx(table.nbytes / 4, rel=0.3)
 

@@ -28,14 +28,14 @@ def test_the_picture_shows_each_part_of_the_rules():
 def test_a_game_under_other_rules_is_judged_by_perfect_and_says_who_does_not_know_them(rj):
     status, out, _ = rj("play", "--rules", RULES, "--dice", 3, "--seed", 0, stdin="hint\n" + "1\n" * 50)
     assert status == 0
-    for said in ("expert-v1 knows only the published rules.", "up to 2 high", "3 more points", "(6, 5, 4, 3, 2, 1)"):
+    for said in ("expert-v1 never met these rules", "up to 2 high", "3 more points", "(6, 5, 4, 3, 2, 1)"):
         assert said in out
     assert "after each move, by perfect-v1" in out and "by expert" not in out
 
 
-def test_a_trained_rung_that_is_asked_to_advise_gives_no_review(rj):
-    out = rj("play", "--position", f"wb,-,-,-,-,-/-,-,-,-,-,- 2/1 w {RULES}", "--adviser", "expert", stdin="1\n").out
-    assert "No review: expert-v1 knows only the published rules" in out
+def test_a_bot_that_never_met_the_rules_does_not_advise(rj):
+    ran = rj("play", "--position", f"wb,-,-,-,-,-/-,-,-,-,-,- 2/1 w {RULES}", "--adviser", "expert", stdin="1\n")
+    assert (ran.status, ran.out) == (2, "") and "no adviser" in ran.err
 
 
 def test_a_hint_that_is_too_large_to_solve_comes_with_a_larger_budget(rj):
@@ -69,11 +69,11 @@ def test_rules_that_cannot_be_used_are_refused(rj, arguments, cause):
 def test_a_solved_game_names_its_rules(rj):
     solved = json.loads(rj("solve", "--dice", 1, "--rules", "bonus0", "--json").out)
     assert solved == {
-        "version": 2,
+        "version": 3,
         "dice": 1,
         "objective": "margin",
         "value": pytest.approx(solve_opening(1, rules="bonus0")),
         "rules": "bonus0-height4-points123456",
     }
     assert "mean over held-out-v1" in rj("solve", "--dice", 1, "--rules", "held-out").out
-    assert json.loads(rj("solve", "--dice", 1, "--json").out).keys() == {"version", "dice", "objective", "value"}
+    assert json.loads(rj("solve", "--dice", 1, "--json").out).keys() == solved.keys()

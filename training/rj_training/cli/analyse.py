@@ -43,6 +43,7 @@ def command(
     single = None if position == ["-"] else live_position(" ".join(position))
 
     analyst = open_bot(bot, memory_gb=memory_gb)
+    analyst.check_no_memory("rj analyse")
     if isinstance(analyst, PerfectBot) and objective is not None:
         analyst = PerfectBot(analyst.memory_gb, objective).named(analyst.name)
     if (memory_gb, objective) != (None, None) and not isinstance(analyst, PerfectBot):

@@ -15,6 +15,7 @@ from rj_training.cli.options import (
     Seed,
     SeriesLength,
     Workers,
+    allow_only,
     count_option,
     open_bot,
 )
@@ -27,10 +28,15 @@ _WORST_LOSSES = 5
 
 
 def command(
+    context: typer.Context,
     bot: BotName,
     opponents: Annotated[
         list[str] | None,
         typer.Argument(metavar="[OPPONENT]...", help="By default the levels up to expert; other rules, greedy."),
+    ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Score it on a task, such as early or adapt, by that task's games."),
     ] = None,
     games: Annotated[int | None, count_option("Games against each opponent.  [default: 2000]")] = None,
     dice: Dice = None,
@@ -66,7 +72,12 @@ def command(
     memory_gb: MemoryGb = 4.0,
     as_json: Json = False,
 ) -> None:
-    """Score a bot in matches, by a judge, or against perfect play."""
+    """Score a bot in matches, on a task, by a judge, or against perfect play."""
+    if task is not None:
+        allow_only(context, ("bot", "task", "as_json"), "a --task, which decides its own games")
+        _score_on_task(bot, task, as_json)
+        return
+
     from rj_env.arena import best_response, measure_losses, measure_regret, play_match
     from rj_env.arena.display import Page, footnotes, game_in_words, versioned
     from rj_env.arena.losses import default_judge
@@ -165,6 +176,22 @@ def check_targets(save: Path | None, chart: Path | None) -> None:
             raise InputError(f"Cannot draw {chart}: there is no folder {chart.parent}.")
         if save and save.resolve() == chart.resolve():
             raise InputError("--save and --chart need a file each.")
+
+
+def _score_on_task(name: str, task_name: str, as_json: bool) -> None:
+    from rj_env.tasks import load_task
+
+    from rj_env.bots import load_bot
+    from rj_env.bots.names import short_name
+
+    task = load_task(task_name)
+    bot = load_bot(name, task.seed, show_rules=task.options["show_rules"])
+    with progress_bar(task.name) as show:
+        score = task.score(bot, show)
+    if as_json:
+        print_json(score.to_dict() | {"bot": short_name(bot), "task": task.name})
+    else:
+        print_page([f"{short_name(bot)} on {task.name}", *score.page()])
 
 
 def _standing(matches: list["Match"]) -> str:

@@ -1,28 +1,33 @@
 """`rj play`: play a game at the terminal, or Rough Justice in a browser."""
 
 import secrets
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rj_training.cli.odds import GAME_NAMES, Players, Series, Variant
-from rj_training.cli.options import BOT_HELP, Rules, count_option, dice_option, open_bot, whole
+from rj_training.cli.options import BOT_HELP, Rules, allow_only, count_option, dice_option, open_bot, whole
+from rj_training.cli.output import note, print_text
 
 if TYPE_CHECKING:
+    from rj_env.game import Position
     from rj_training.terminal.rough_justice import Seats
 
 ROUGH_JUSTICE = "rough-justice"
 HUMAN, OPPONENT = "human", "expert"
 ADVISER_GB = 0.5  # so that perfect, when it advises unasked, answers within seconds
-_DICE_HELP = "Dice a side, a handicap (10v12, White's first) or a range (4..12).  [default: 12; in bone-basketball, 8]"
-_ADVISER_HELP = "The bot that gives hints and finds the mistakes.  [default: expert; under other rules, perfect]"
+_LARGE_GAME_ADVISER = "expert-v1@exact=8"
+_DICE_HELP = (
+    "Dice a side, a handicap (10v12, White's first) or a range (4..12)."
+    "  [default: those that the bot learned, or 12; in bone-basketball, 8]"
+)
+_ADVISER_HELP = f"The bot that gives hints and finds the mistakes.  [default: perfect, or else {_LARGE_GAME_ADVISER}]"
 _MEMORY_HELP = f"The solver's budget, where the adviser is perfect.  [default: {ADVISER_GB}; 4 with --adviser]"
 
 # The parameters that apply to each way of playing.
-_CHANCE = ("dice", "seed", "names", "players", "series", "variant")
-_TERMINAL = ("dice", "seed", "bot", "white", "black", "adviser", "position", "max_rolls", "rules", "memory_gb")
-_WEB = ("dice", "rules", "bot", "web", "port", "no_browser")
+_CHANCE = ("game", "dice", "seed", "names", "players", "series", "variant")
+_TERMINAL = ("game", "dice", "seed", "bot", "white", "black", "adviser", "position", "max_rolls", "rules", "memory_gb")
+_WEB = ("game", "dice", "rules", "bot", "web", "port", "no_browser")
 
 
 def command(
@@ -54,7 +59,7 @@ def command(
     if game != ROUGH_JUSTICE:
         from rj_training.terminal.chance import play_chance, read_names
 
-        _allow_only(context, _CHANCE, game)
+        allow_only(context, _CHANCE, game)
         named = None if names is None else read_names(names)
         if named and players is None:
             players = len(named)
@@ -64,50 +69,53 @@ def command(
         play_chance(new_game(game, players, dice=count, series=series, variant=variant), named, seed)
         return
 
+    from rj_env.bots.learned import chosen_game, refuse_other_rules
     from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_max_rolls
+    from rj_env.game import Position
     from rj_env.game.dice import Dice
-    from rj_env.game.families import Family
     from rj_env.game.position import live_position
-    from rj_env.game.rule_set import PUBLISHED, decoded
-    from rj_env.game.rules import DEFAULT_DICE
+    from rj_env.game.rule_set import decoded
 
-    sides = Dice.read(DEFAULT_DICE if dice is None else dice)
-    family = Family.read(rules)
     if web:
-        if not family.is_published:
-            raise InputError("The web page plays only the published rules. Leave out --rules, or --web.")
-        _allow_only(context, _WEB, "--web")
         from rj_training.export.serving import serve
 
-        serve(open_bot(OPPONENT if bot is None else bot), port=port, dice=sides.written, open_browser=not no_browser)
+        allow_only(context, _WEB, "--web")
+        rival = open_bot(OPPONENT if bot is None else bot)
+        chosen = chosen_game([None, rival], dice, rules)
+        refuse_other_rules("The web page", chosen.rules)
+        if chosen.note:
+            note(chosen.note)
+        serve(rival, port=port, dice=chosen.dice, open_browser=not no_browser)
         return
 
     from rj_training.terminal.rough_justice import play_rough_justice
 
-    _allow_only(context, _TERMINAL, "Rough Justice at the terminal")
+    allow_only(context, _TERMINAL, "Rough Justice at the terminal")
     if position is not None:
-        _allow_only(context, [name for name in _TERMINAL if name not in ("dice", "rules")], "a game from a --position")
+        allow_only(context, [name for name in _TERMINAL if name not in ("dice", "rules")], "a game from a --position")
     if white is not None and black is not None:
-        _allow_only(context, [name for name in _TERMINAL if name != "bot"], "a game with both --white and --black")
+        allow_only(context, [name for name in _TERMINAL if name != "bot"], "a game with both --white and --black")
     seed = secrets.randbelow(10**9) if seed is None else checked_seed(seed)
     max_rolls = checked_max_rolls(DEFAULT_MAX_ROLLS if max_rolls is None else max_rolls)
-    if position is None:
-        family.check(sides)
-    start = None if position is None else live_position(position)
-    played_by = start.rules if start else decoded(int(family.draw(1, seed)[0]))
-    if adviser is None and played_by != PUBLISHED:
-        adviser, memory_gb = "perfect", ADVISER_GB if memory_gb is None else memory_gb
-    judge = open_bot(OPPONENT if adviser is None else adviser, seed, memory_gb)
-    play_rough_justice(_seats(white, black, bot, seed), judge, start or sides, played_by, seed, max_rolls)
+    seats, start = _seats(white, black, bot, seed), None if position is None else live_position(position)
+    chosen = chosen_game([] if start else seats, dice, rules)
+    sides, played_by = Dice.read(chosen.dice), start.rules if start else decoded(int(chosen.rules.draw(1, seed)[0]))
+    if adviser is None:
+        largest = start or Position.opening(chosen.dice if sides.is_handicap else sides.most, seed, played_by)
+        memory_gb = ADVISER_GB if memory_gb is None else memory_gb
+        adviser = _default_adviser(largest, memory_gb)
+    judge = open_bot(adviser, seed, memory_gb)
+    if chosen.note:
+        print_text(chosen.note)
+    play_rough_justice(seats, judge, start or sides, played_by, seed, max_rolls)
 
 
-def _allow_only(context: typer.Context, names: Collection[str], where: str) -> None:
-    from rj_env.errors import InputError
+def _default_adviser(largest: "Position", memory_gb: float) -> str:
+    """The solver wherever it can judge, so that a perfect move is never called a mistake there."""
+    from rj_env.game.rule_set import PUBLISHED
+    from rj_env.solver.solutions import fits
 
-    for parameter in context.command.params:
-        source = context.get_parameter_source(str(parameter.name))
-        if parameter.name not in ("game", *names) and source and source.name == "COMMANDLINE":
-            raise InputError(f"{parameter.opts[0]} does not apply to {where}. Leave it out.")
+    return "perfect" if largest.rules != PUBLISHED or fits(largest.array, "margin", memory_gb) else _LARGE_GAME_ADVISER
 
 
 def _seats(white: str | None, black: str | None, bot: str | None, seed: int) -> "Seats":

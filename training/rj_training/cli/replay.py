@@ -13,7 +13,7 @@ def command(
     game: Annotated[int | None, count_option("Show this game move by move. The first is 1.")] = None,
 ) -> None:
     """Check and list saved games, or show one."""
-    from rj_training.terminal.replay import list_games, show_game
+    from rj_training.terminal.narration import list_games, show_game
 
     if game is None:
         list_games(file)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rj_env.bots import Bot
+from rj_env.bots.learned import check_judge, unmet, unmet_note
 from rj_env.chance_games import throw_for_order
 from rj_env.errors import InputError
 from rj_env.game import Position, Rules
@@ -13,10 +14,9 @@ from rj_env.game.notation import NAMES
 from rj_env.game.rule_set import PUBLISHED
 from rj_env.game.rules import BLACK, FACES, FIRST_ROLL, MOVER, WHITE
 from rj_env.text import printable, printable_lines
-from rj_training.terminal.analysis import SCALES, decimals, ranking, score_meaning
+from rj_training.terminal.analysis import SCALES, Turn, decimals, ranking, review, score_meaning
 from rj_training.terminal.narration import move_text, result_text, say, show_board
 from rj_training.terminal.prompt import Quit, ask, pause
-from rj_training.terminal.review import Turn, review
 from rj_training.terminal.typed_moves import COMMANDS, EXAMPLES, listed, move_list, read_move
 
 Seats = Sequence[Bot | None]  # White's and Black's; None is a person
@@ -43,6 +43,8 @@ def play_rough_justice(
     seats: Seats, adviser: Bot, start: Position | Dice, rules: Rules, seed: int, max_rolls: int
 ) -> None:
     """Play by `rules` from a position, or a new game with the dice `start`. `adviser` gives hints and the review."""
+    adviser.check_no_memory("Advising")
+    check_judge(adviser, rules, "adviser", "Leave out --adviser, and perfect advises wherever it can solve.")
     if adviser.score_kind not in SCALES:
         raise InputError(
             f"An adviser must estimate margins, as expert, master and perfect do, or the chance of winning. "
@@ -53,20 +55,23 @@ def play_rough_justice(
     say(f"Rough Justice, seed {seed}. White is {white}, and Black is {black}.")
     if rules != PUBLISHED:
         say(f"The rules are {rules}, and the adviser is {printable(adviser.name)}.")
-        for name in sorted({bot.name for bot in (*seats, adviser) if bot and bot.knows_only_published_rules}):
-            say(f"{printable(name)} knows only the published rules.")
+    if marked := unmet(filter(None, seats), rules):
+        say(printable(unmet_note(marked)))
     say("Enter shows the next move, 'all' plays to the end, 'quit' stops." if watching else _help(rules), "")
     position = start if isinstance(start, Position) else _throw_opening(start, rules, cup)
 
     turns: list[Turn] = []
-    rolls, pausing = 0, watching
+    rolls, pausing, memories = 0, watching, [bot and bot.new_memory(1) for bot in seats]
     try:
         while not position.is_over and rolls < max_rolls:
-            bot = seats[position.mover]
-            if bot is None or watching or not turns:
+            memory = memories[position.mover]
+            if memory is None or watching or not turns:
                 show_board(position)
             pausing = pausing and pause("Next")
-            action = _ask_move(position, adviser) if bot is None else bot.choose(position)
+            if memory is None:
+                action = _ask_move(position, adviser)
+            else:
+                action = int(memory.act(np.array([0]), position.array[None])[0])
             rolled = _throw(cup) if action >= FIRST_ROLL else None
             turns.append(Turn(len(turns) + 1, position, action))
             say(move_text(*turns[-1], rolled))

@@ -36,7 +36,7 @@ def command(
     ] = None,
     task: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Score it on a task, such as early or adapt, by that task's games."),
+        typer.Option(metavar="NAME", help="Score it on a task, such as early or adapt."),
     ] = None,
     games: Annotated[int | None, count_option("Games against each opponent.  [default: 2000]")] = None,
     dice: Dice = None,
@@ -179,10 +179,9 @@ def check_targets(save: Path | None, chart: Path | None) -> None:
 
 
 def _score_on_task(name: str, task_name: str, as_json: bool) -> None:
-    from rj_env.tasks import load_task
-
     from rj_env.bots import load_bot
     from rj_env.bots.names import short_name
+    from rj_env.tasks import load_task
 
     task = load_task(task_name)
     bot = load_bot(name, task.seed, show_rules=task.options["show_rules"])

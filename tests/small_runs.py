@@ -17,6 +17,9 @@ SMALL = {
         name: COMMON | {"algorithm": name, "steps": 384, "hidden": [16, 16], "parallel_games": 8} | ROUNDS_OF_64
         for name in ("pqn", "pqn_original", "ppo_two_seat")
     },
+    "pqn_recurrent": COMMON
+    | {"algorithm": "pqn_recurrent", "steps": 384, "hidden": [16, 16], "memory": 4, "parallel_games": 8, "series": 2}
+    | ROUNDS_OF_64,
     "alphazero": COMMON
     | {"algorithm": "alphazero", "steps": 384, "hidden": [16, 16], "parallel_games": 8, "buffer_size": 160},
     "td": COMMON | {"algorithm": "td", "steps": 384, "round_steps": 64, "batch_size": 32},

@@ -106,14 +106,14 @@ def test_a_positions_scores_do_not_depend_on_its_batch(tmp_path):
         assert np.array_equal(each.scores(POSITIONS)[:20], [each.scores(row[None])[0] for row in POSITIONS[:20]])
 
 
-def test_the_file_is_version_2_repeats_and_tells_nothing_of_its_source(tmp_path):
+def test_the_file_repeats_and_tells_nothing_of_its_source(tmp_path):
     module = Mine()
     save_bot(freeze(module, "win"), tmp_path / "bot.safetensors")
     content = (tmp_path / "bot.safetensors").read_bytes()
     assert content == to_bytes(freeze(copy.deepcopy(module), "win")) == to_bytes(load_bot(tmp_path))
     assert not any(word in content for word in (b".py", b"tests", b"Mine"))
     metadata = safetensors.safe_open(tmp_path / "bot.safetensors", "np").metadata()
-    assert (metadata["format_version"], metadata["kind"], metadata["objective"]) == ("2", "graph", "win")
+    assert (metadata["kind"], metadata["objective"]) == ("graph", "win")
 
 
 def test_values_for_the_win_stay_as_they_are_and_search_backs_them_up():
@@ -162,16 +162,13 @@ def test_the_mask_and_the_margin_follow_from_the_observation():
 @pytest.mark.parametrize(
     ("reward", "unit"), [("dense", POINTS_TO_COME), ("margin", MARGIN), ("win", Unit("win", scale=25))]
 )
-def test_a_file_says_what_q_values_are_and_one_of_release_1_1_shows_it(reward, unit):
+def test_a_file_says_what_q_values_are(reward, unit):
     bot = freeze(Agent(Small(), Unit.of_returns(reward), q=True))
     best, content = bot.scores(POSITIONS).max(axis=1), to_bytes(bot, {"score_unit": "a note"})
     assert bot.network.unit.converted(best, arrays.margins(POSITIONS), unit) == pytest.approx(
         bot.values(POSITIONS), abs=1e-4
     )
     assert bot.network.score_unit == from_bytes(content).network.score_unit == unit
-    bot.network.score_unit = None
-    found = [from_bytes(to_bytes(bot, {"algorithm": name})).network.score_unit for name in ("pqn", "alphazero")]
-    assert found == [unit, None]
 
 
 def test_an_agent_knows_its_objective_and_its_logits_have_no_unit():

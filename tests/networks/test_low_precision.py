@@ -1,7 +1,6 @@
 """`faces` in bfloat16, which holds whole numbers only up to 256."""
 
 import copy
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -10,11 +9,8 @@ import pytest
 import torch
 from onnx import TensorProto, helper
 
-from rj_env import load_bot
-from rj_env.bots import PolicyBot
 from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
-from rj_env.networks.graph import GraphNetwork
 from rj_env.units import Unit
 from rj_training.export import export_onnx
 from rj_training.networks import Agent, Faces, freeze
@@ -70,13 +66,3 @@ def test_values_stay_within_a_point_in_torch(show_rules):
 
 def test_scores_stay_within_a_point_in_an_export(tmp_path):
     assert 0 < exported_error(freeze(agent()), tmp_path / "bot.onnx") < 1
-
-
-def test_the_export_of_a_stored_bot_of_release_1_1_is_mended(tmp_path):
-    released = load_bot(Path(__file__).parents[1] / "released" / "1.1.0" / "runs" / "pqn")
-    model = onnx.load_from_string(released.network.onnx_bytes())
-    table = next(each for each in model.graph.initializer if each.dims[0] == 1024)  # it has hardly learned
-    table.raw_data = np.random.default_rng(0).uniform(0, 50, table.dims).astype(np.float32).tobytes()
-    bot = PolicyBot(GraphNetwork(model.SerializeToString(), "margin"))
-    stored = in_bfloat16(model.SerializeToString(), {"observations": arrays.observe(POSITIONS)})
-    assert exported_error(bot, tmp_path / "bot.onnx") < 1 < np.abs(stored[LEGAL] - bot.scores(POSITIONS)[LEGAL]).max()

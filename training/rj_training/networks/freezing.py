@@ -39,7 +39,7 @@ def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | N
     same weights give the same bytes. torch's older exporter is tried first, since its current one takes seconds. Only
     the older one reads a scripted module, and not its attention layers, so freeze one before scripting it.
 
-    A module with a `first_state` has a memory, and gives a `RecurrentBot`, which is a graph from the start. It takes
+    A module with a `first_state` has a memory, and gives a `RecurrentBot`, without values. It takes
     one turn's observations, rewards [n], new_games [n] as 0 or 1, and states [n, ...] to (scores, states). Its
     attribute `reward` names the rewards that it is told, by default "dense".
     """
@@ -66,8 +66,6 @@ def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | N
         raise BadWeightsError(f"{name} has NaN or infinite weights") from None
     show_rules = getattr(module, "show_rules", None) if show_rules is None else show_rules
     if hasattr(clone, "first_state"):
-        if objective:
-            raise InputError("A bot with a memory has no values. Leave out the objective.")
         return _recurrent_bot(clone, show_rules).named(name)
     with copying.ApartFrom(module), copying.on_cpu(), torch.inference_mode(False):
         show_rules, (_, values) = _probed(functools.partial(checked_outputs, clone), show_rules)

@@ -200,7 +200,7 @@ class NetworkSettings(AnyNetworkSettings):
         return self._games(RecurrentGames, count, state)
 
     def openings(self, count: int, seed: int | None = None) -> PositionArray:
-        """Opening positions with these dice and rules, [count, 32], for a learner that plays by `rj_env.game.arrays`."""
+        """The run's opening positions, [count, 32], for a learner that plays by `rj_env.game.arrays`."""
         return arrays.openings(count, self.dice, seed=self.games_seed if seed is None else seed, rules=self.rules)
 
     def play(self, positions: PositionArray, actions: ArrayLike, rolled: ArrayLike) -> PositionArray:

@@ -21,7 +21,7 @@ from rj_training.runs import read_curves
 from tests.modules import Small
 from tests.small_runs import SMALL
 
-COPYABLE = ["pqn", "pqn_original", "ppo_two_seat", "alphazero"]
+COPYABLE = ["pqn", "pqn_original", "ppo_two_seat", "alphazero", "pqn_recurrent"]
 QUIET = {"checkpoint_seconds": 1000, "curves": {"opponents": [], "points": 2, "games": 4}, "steps": 128}
 POSITIONS = arrays.openings(8, 3)
 
@@ -124,7 +124,7 @@ class LeavesItsInput(Awkward):
         return observations / 2
 
 
-@pytest.mark.parametrize("name", [*COPYABLE, "ppo", "dqn"])
+@pytest.mark.parametrize("name", [*COPYABLE[:-1], "ppo", "dqn"])
 def test_an_awkward_network_trains_as_a_tidy_one_does(name, tmp_path):
     config = SMALL[name] | QUIET | {"parallel_games": 1, "steps": 16} | ({"round_steps": 8} if name == "dqn" else {})
     first, second = (train(config, tmp_path / each.__name__, {"network": each}) for each in (Awkward, LeavesItsInput))

@@ -6,7 +6,7 @@ from rj_env import load_bot
 from rj_env.arena import measure_regret
 from rj_env.game import arrays
 from rj_env.solver import solve_opening
-from rj_training.algorithms import train
+from rj_training.algorithms import pqn, train
 from rj_training.algorithms.pqn import Rollout, explore, lambda_returns
 
 
@@ -29,6 +29,12 @@ def test_moves_are_drawn_by_the_softmax_with_a_share_at_random():
     q = np.tile(np.array([1, 0, -np.inf, -9], np.float32), (20_000, 1))
     drawn = np.bincount(explore(q, q > -np.inf, 0.5, 0.3, np.random.default_rng(0))) / len(q)
     assert drawn == pytest.approx(0.7 * special.softmax(q[0] / 0.5) + [0.1, 0.1, 0, 0.1], abs=0.01) and drawn[2] == 0
+
+
+def test_each_epoch_passes_over_the_rollout_once():
+    rounds = pqn.train(pqn.Settings(parallel_games=8, batch_size=32, epochs=3, optimiser="adam", hidden=[8]), None)
+    next(rounds)
+    assert next(rounds).state()["optimiser"]["state"][0]["step"] == 3 * 2
 
 
 def test_it_learns_the_exact_values_of_a_small_game(tmp_path):

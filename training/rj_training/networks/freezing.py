@@ -10,7 +10,8 @@ from torch import nn
 
 from rj_env.bots import PolicyBot
 from rj_env.bots.recurrent import RecurrentNetworkBot
-from rj_env.errors import InputError, quoted
+from rj_env.engine.stepping import REWARDS
+from rj_env.errors import InputError, one_of, quoted
 from rj_env.game import arrays
 from rj_env.game.observation import Floats
 from rj_env.networks.graph import GraphNetwork
@@ -85,7 +86,8 @@ def _recurrent_bot(module: Any, show_rules: bool | None) -> RecurrentNetworkBot:
         except (TypeError, ValueError, RuntimeError):
             raise InputError("first_state must be one tensor. Stack the two parts of an LSTM's state.") from None
         show_rules, _ = _probed(first_turn, show_rules)
-        return RecurrentNetworkBot(traced_turn(module, first.numpy(), getattr(module, "reward", "dense"), show_rules))
+        reward = one_of("reward", getattr(module, "reward", "dense"), REWARDS)
+        return RecurrentNetworkBot(traced_turn(module, first.numpy(), reward, show_rules))
 
 
 def _probed(outputs: Callable[[torch.Tensor], Any], show_rules: bool | None) -> tuple[bool, Any]:

@@ -9,6 +9,7 @@ import pytest
 from rj_env import Bot, Position, load_bot
 from rj_env.arena.pairs import sample_positions
 from rj_env.bots import PolicyBot, save_bot
+from rj_env.bots.bot import certain
 from rj_env.bots.plain import GreedyBot
 from rj_env.game import arrays
 from rj_env.solver import move_values
@@ -83,10 +84,16 @@ def test_a_trained_level_does_not_judge_other_rules(rj):
     assert expert["caution"] in out and "final margin" not in out
 
 
-def test_a_teams_best_is_the_move_that_it_plays(rj):
-    team, positions = load_bot("expert+club+novice"), sample_positions(200, 12, None)
-    best = [answer["best"] for answer in engine(rj, "\n".join(str(Position(row)) for row in positions), team.name)]
-    assert best == team.act(positions).tolist() != team.scores(positions).argmax(axis=1).tolist()
+def test_the_best_move_is_the_one_that_the_bot_plays(rj, monkeypatch):
+    class Contrary(GreedyBot):
+        def probabilities(self, positions):
+            return certain(np.where(arrays.masks(positions), self.scores(positions), np.inf).argmin(axis=1))
+
+    positions = sample_positions(200, 12, None)
+    for bot in (load_bot("greedy+novice+expert"), Contrary()):
+        monkeypatch.setattr("rj_training.cli.analyse.open_bot", lambda name, bot=bot, **_: bot)
+        best = [answer["best"] for answer in engine(rj, "\n".join(str(Position(row)) for row in positions))]
+        assert bot.probabilities(positions)[np.arange(200), best].all()
 
 
 def test_the_table_draws_the_board_and_ranks_the_moves_in_words(rj):

@@ -35,9 +35,7 @@ SCALES = {"margin": Scale(f"points of {MARGIN.meaning}", 2, 0.05), "win": Scale(
 
 
 def ranking(bot: Bot, position: Position) -> list[tuple[int, float]]:
-    """The legal actions with their scores: first the one that the bot is likeliest to play, as where a team breaks a
-    tie, and then the best first. Of equals, the lowest action comes first.
-    """
+    """The legal actions with their scores: the likeliest to be played first, then the best, then the lowest."""
     ranked = sorted(bot.analyse(position).items(), key=lambda scored: -scored[1])
     if not bot.always_plays_its_best():
         chances = bot.checked_probabilities(position.array[None])[0]

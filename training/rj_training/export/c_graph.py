@@ -1,7 +1,8 @@
-"""An exported graph in the form that emx-onnx-cgen takes: for one position, and without what it lacks."""
+"""An exported graph as C, by emx-onnx-cgen. What that lacks or gets wrong is first written in other operators."""
 
 import functools
 import math
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,49 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from rj_env.errors import InputError, needs_extra
 from rj_env.networks.onnx_session import opened
 from rj_training.export.steps.operators import aligned
 
 _RECURRENT = ("RNN", "GRU", "LSTM")
+_BUFFER = re.compile(r"^    ((\w+) tmp\w+((?:\[\d+\])*);)$", re.MULTILINE)
+_HEXADECIMAL = re.compile(r"\b(0x[0-9a-f.]+p[+-]?\d+)(f?)")  # floats that C++ has had only since 2017
+_BYTES = {"bool": 1, "float": 4, "int32_t": 4}  # the others take at most 8
 
 
-def for_one_position(content: bytes) -> onnx.ModelProto:
+def graph_words(content: bytes) -> tuple[dict[str, str], int]:
+    """What the template c/graph.c.in leaves open, and the bytes of buffers that a call needs."""
+    code = _generated(content)
+    sizes = (
+        _BYTES.get(kind, 8) * math.prod(map(int, re.findall(r"\d+", shape))) for _, kind, shape in _BUFFER.findall(code)
+    )
+    return {"graph": _BUFFER.sub(r"    RJ_BUFFER \1", code)}, sum(sizes)
+
+
+def _generated(content: bytes) -> str:
+    """The function `graph(position, scores[, value])` for one position, with no name that other files can see."""
+    with needs_extra("c", "C for this bot"):
+        from emx_onnx_cgen.compiler import Compiler, CompilerOptions
+
+    model = _for_one_position(content)
+    options = CompilerOptions(
+        model_name="graph", restrict_arrays=False, large_temp_threshold_bytes=0, large_weight_threshold=0
+    )
+    try:
+        code = Compiler(options).compile(model)
+    except Exception as error:  # its errors have no common base
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(f"emx-onnx-cgen cannot turn its graph into C ({cause}). Export it as ONNX.") from None
+    code = re.sub(r"^extern const .*\n|^_Bool graph_load\(.*\n(.+\n)*?}\n", "", code, flags=re.MULTILINE)
+    return _HEXADECIMAL.sub(_decimal, re.sub(r"^(?=const |void graph\()", "static ", code, flags=re.MULTILINE))
+
+
+def _decimal(found: re.Match[str]) -> str:
+    number = float.fromhex(found[1])
+    return f"{np.float32(number)!s}f" if found[2] else repr(number)
+
+
+def _for_one_position(content: bytes) -> onnx.ModelProto:
     """With every shape and constant worked out."""
     model = onnx.shape_inference.infer_shapes(_simplified(content), data_prop=True)
     _Rewriter(model.graph).rewrite()
@@ -49,6 +86,7 @@ class _Rewriter:
 
     def rewrite(self) -> None:
         methods: dict[str, Any] = {"Einsum": self._einsum, "Pad": self._pad, "Slice": self._slice}
+        methods["ReduceLogSumExp"] = self._log_sum_exp
         methods |= {kind: functools.partial(self._recurrent, kind) for kind in _RECURRENT}
         for node in self._graph.node:
             method = methods.get(node.op_type)
@@ -68,6 +106,16 @@ class _Rewriter:
         factors = [self._op("Gather", self._op("Reshape", x, [-1]), at) for x, at in zip(inputs, places, strict=True)]
         product = functools.reduce(functools.partial(self._op, "Mul"), factors)
         return [self._op("ReduceSum", product, range(-summed, 0), keepdims=0) if summed else product]
+
+    def _log_sum_exp(self, x: str, *axes: str, **attributes: Any) -> list[str]:
+        """The generator does not take the largest number out first, and overflows."""
+
+        def largest(**changed: int) -> str:
+            top, limit = self._op("ReduceMax", x, *axes, **attributes | changed), np.finfo(np.float32).max
+            return self._op("Clip", top, *(self._op("CastLike", each, top) for each in (-limit, limit)))  # ∞ − ∞ is NaN
+
+        rest = self._op("ReduceLogSumExp", self._op("Sub", x, largest(keepdims=1)), *axes, **attributes)
+        return [self._op("Add", rest, largest())]
 
     def _pad(self, x: str, pads: str, *others: str, **attributes: Any) -> list[str] | None:
         """A negative pad cuts."""
@@ -102,11 +150,12 @@ class _Rewriter:
         return [self._op("Concat", *both, axis=-3) for both in zip(*halves, strict=True)]
 
     def _op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """An input is a value's name, or else integers."""
+        """An input is a value's name, or else a float32 or integers."""
         output = f"c/{kind}{len(self._nodes)}"
         names = [value if isinstance(value, str) else f"{output}/{index}" for index, value in enumerate(inputs)]
         for name, value in zip(names, inputs, strict=True):
             if not isinstance(value, str):
-                self._graph.initializer.append(numpy_helper.from_array(np.asarray(value, np.int64), name))
+                constant = np.asarray(value, np.float32 if isinstance(value, np.float32) else np.int64)
+                self._graph.initializer.append(numpy_helper.from_array(constant, name))
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output

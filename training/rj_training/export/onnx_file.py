@@ -8,7 +8,7 @@ from rj_env.bots import Bot, BotLike
 from rj_env.bots.bot import ExportSpec
 from rj_env.bots.bot_file import ONNX_FORMAT
 from rj_env.bots.network_bot import HAVE_VALUES
-from rj_env.bots.onnx_bot import MAX_BYTES, OnnxModel
+from rj_env.bots.onnx_bot import FORMAT_VERSION, MAX_BYTES, OnnxModel
 from rj_env.errors import InputError
 from rj_env.files import PathLike, write_whole
 from rj_env.game import arrays
@@ -19,6 +19,7 @@ from rj_env.networks.onnx_rules import Board
 from rj_training import overwriting
 from rj_training.export.checks import check_agreement, exporting, opened_bot
 
+_EXPORT = overwriting.Kind("an earlier export", overwriting.marked(rf"{ONNX_FORMAT}.{{,1000}}\Z"))
 _INTERFACE = {
     "input": "position, int64 [batch, 3, 2, 6]. Planes: each column's height; 1 where the other side's die is on top; "
     "the count of loose dice. Then the colour, the mover's first. Then the face, 1 to 6.",
@@ -31,13 +32,13 @@ _INTERFACE = {
 def export_onnx(bot: BotLike, path: PathLike, *, values: bool = False) -> None:
     """Write `bot` as one ONNX file, from the bare position to 48 move scores and, with `values`, the mover's value.
 
-    `bot` is anything that `load_bot` takes, a torch module among them, or an SB3 `.zip`. The file must first agree
-    with it on 1,000 positions; after any failure `path` is as it was.
+    `bot` is anything that `load_bot` takes, a torch module among them. The file must first agree with it on 1,000
+    positions; after any failure `path` is as it was.
     """
     original, path = opened_bot(bot), Path(path).expanduser()
     if path.is_dir() or path.suffix.lower() != ".onnx":
         raise InputError(f"{path} is no .onnx file, so it would not load back. Give a file name such as bot.onnx.")
-    overwriting.ONNX_EXPORT.check(path)
+    _EXPORT.check(path)
     with exporting(original, "ONNX"):
         content = checked_model(original, values)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -47,18 +48,22 @@ def export_onnx(bot: BotLike, path: PathLike, *, values: bool = False) -> None:
 def checked_model(bot: Bot, values: bool) -> bytes:
     """The content of the bot's ONNX file."""
     way, board = bot.export_spec(), Board(Graph())
-    outputs, metadata = [board.masked(_scores(board, way))], {"scores": bot.score_kind, **_INTERFACE}
-    if bot.score_unit and bot.score_kind == "preference":
-        metadata["score_meaning"] = str(bot.score_meaning)
+    outputs, unit = [board.masked(_scores(board, way))], None
     if values:
-        if not (way.network and way.network.unit):
+        if not (way.network and (unit := way.network.unit)):
             raise InputError(f"It has no network that gives values. {HAVE_VALUES} Or export it without values.")
         outputs.append(way.network.onnx_values(board))
-        metadata |= {"value": way.network.unit.objective, "value_meaning": way.network.unit.meaning}
-    # The format stands last in the file, so that no cut goes unnoticed.
-    content = board.graph.to_bytes(
-        outputs, metadata | {"format": ONNX_FORMAT, "format_version": "2" if values else "1"}
-    )
+    metadata = {
+        "scores": bot.score_kind,
+        "score_meaning": bot.score_meaning or "",
+        "value": unit.objective if unit else "",
+        "value_meaning": unit.meaning if unit else "",
+        "learned_dice": str(bot.learned.dice or ""),
+        **_INTERFACE,
+        "format": ONNX_FORMAT,  # last in the file, so that no cut goes unnoticed
+        "format_version": str(FORMAT_VERSION),
+    }
+    content = board.graph.to_bytes(outputs, metadata)
     if len(content) > MAX_BYTES:
         raise InputError(f"The file would be larger than the limit of {MAX_BYTES / 1e6:g} MB.")
     _compare(OnnxModel(content), bot, way.network if values else None)

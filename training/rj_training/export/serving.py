@@ -14,13 +14,12 @@ from pathlib import PurePosixPath
 from rj_env.bots import BotLike
 from rj_env.errors import InputError, whole_number
 from rj_env.game.dice import DiceLike
-from rj_env.game.rules import DEFAULT_DICE
 from rj_training.export.web import MEDIA_TYPES, site
 
 LOOPBACK = "127.0.0.1"
 
 
-def serve(bot: BotLike, port: int = 8000, dice: DiceLike = DEFAULT_DICE, open_browser: bool = True) -> None:
+def serve(bot: BotLike, port: int = 8000, dice: DiceLike | None = None, open_browser: bool = True) -> None:
     """Print the page's address and serve it until Ctrl+C. Port 0 takes any free port."""
     port = whole_number("port", port, 0, 65535)
     with PageServer(site(bot, dice), port) as server, contextlib.suppress(KeyboardInterrupt):

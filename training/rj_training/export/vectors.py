@@ -16,15 +16,16 @@ from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL
 from rj_training import overwriting
 from rj_training.export.checks import exporting, opened_bot
 
-VERSION = 1
+FORMAT, VERSION = "rj-vectors", 2
 
+_EXPORT = overwriting.Kind("an earlier export", overwriting.marked(rf'\A{{"format": "{FORMAT}"'))
 _GAMES: tuple[DiceLike, ...] = (1, 1, 2, 2, 3, 3, 4, 6, 8, 12, 12, 12, 12, "10v12", 18, 24)  # the dice of each
 
 
 def export_vectors(bot: BotLike, path: PathLike, *, values: bool = False) -> None:
     """Write JSON Lines: a line for each move of some whole games, which are the same for every bot."""
     original, path = opened_bot(bot), Path(path).expanduser()
-    overwriting.TEST_VECTORS.check(path)
+    _EXPORT.check(path)
     moves = list(_moves())
     positions = arrays.pack(position for position, _, _ in moves)
     with exporting(original, "test vectors"):
@@ -39,14 +40,16 @@ def export_vectors(bot: BotLike, path: PathLike, *, values: bool = False) -> Non
     lines = []
     for row, (position, action, rolled) in enumerate(moves):
         after = position.play(action, rolled)
+        legal = {each: float(scores[row, each]) for each in position.legal_actions()}
         line = {
-            "format": overwriting.VECTORS_FORMAT,
+            "format": FORMAT,
             "version": VERSION,
             "notation": str(position),
             "position": arrays.planes(position.array[None])[0].tolist(),
             "observation": arrays.observe(position.array[None])[0].tolist(),
-            "scores": {legal: float(scores[row, legal]) for legal in position.legal_actions()},
-            **({} if estimates is None else {"value": float(estimates[row])}),
+            "scores": legal,
+            "best": max(legal, key=legal.__getitem__),
+            "value": None if estimates is None else float(estimates[row]),
             "action": action,
             "rolled": rolled,
             "next_notation": str(after),

@@ -2,8 +2,6 @@
 
 import json
 import re
-import secrets
-import shutil
 import zlib
 from pathlib import Path
 from typing import Any
@@ -14,23 +12,30 @@ from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.bot import ExportSpec
 from rj_env.bots.bot_file import FILE_NAME
 from rj_env.bots.ladder import FORESIGHT, QUICK_LADDER, expert_network
+from rj_env.bots.learned import chosen_game, refuse_other_rules
 from rj_env.bots.loading import without_options
-from rj_env.bots.published import refuse_other_rules
-from rj_env.files import PathLike
+from rj_env.errors import InputError
+from rj_env.files import PARTIAL, PathLike, read_json
 from rj_env.game import arrays
 from rj_env.game.dice import Dice, DiceLike
 from rj_env.game.families import RulesLike
-from rj_env.game.rules import DEFAULT_DICE
 from rj_env.networks.agreement import sample_positions
 from rj_env.networks.file import to_bytes
 from rj_env.networks.graph import SCORES, VALUES
 from rj_env.networks.network import ObservationNetwork
-from rj_env.units import MARGIN
-from rj_training.export.checks import check_agreement, exporting, opened_bot
+from rj_training.export.checks import (
+    COPIES,
+    Unedited,
+    check_agreement,
+    exporting,
+    is_unedited,
+    opened_bot,
+    write_folder,
+)
 from rj_training.export.steps.interpreter import interpreted
 from rj_training.export.steps.translation import translated
-from rj_training.overwriting import WEB_FORMAT, WEB_SETTINGS, check_web_folder
 
+FORMAT, VERSION = "rj-web", 2
 MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
@@ -40,53 +45,79 @@ MEDIA_TYPES = {
 }
 
 _PAGE = Path(__file__).with_name("page")
-_VALUE, _POLICY = "value.bin", "policy.bin"  # the first gives the hints, and plays the levels from novice up
+_SETTINGS = "settings.json"
+_EXPERT = "value.bin"  # gives the hints, and plays the levels from novice up
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file browsers leave in any folder
 _LONGEST_NAME = 32
 
 
-def export_web(bot: BotLike, path: PathLike, dice: DiceLike = DEFAULT_DICE, *, rules: RulesLike = None) -> None:
-    """Write the folder `path`, whole or not at all. A visitor's first game has `dice`; of a handicap, White's first.
+def export_web(bot: BotLike, path: PathLike, dice: DiceLike | None = None, *, rules: RulesLike = None) -> None:
+    """Write the folder `path`, whole or not at all.
 
-    `path` may be new, empty, or an earlier export with nothing added to it, which is replaced.
+    A visitor's first game has `dice`, of a handicap White's first; by default those that the bot learned, or else 12.
+    `path` may be new, empty, or an earlier export with nothing edited or added, which is replaced.
     """
     refuse_other_rules("The web page", rules)
-    try:
-        folder = Path(path).expanduser().resolve()
-        files = site(bot, dice)
-        check_web_folder(folder)
-        _write_folder(folder, files)
-    except OSError as error:
-        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from None
+    folder = Path(path).expanduser()
+    write_folder(folder, site(bot, dice), _earlier_export(folder))
 
 
-def site(bot: BotLike, dice: DiceLike = DEFAULT_DICE) -> dict[str, bytes]:
+def site(bot: BotLike, dice: DiceLike | None = None) -> dict[str, bytes]:
     """The content of every file, by its path in the folder."""
-    sides, bot = Dice.read(dice), opened_bot(bot)
+    bot = opened_bot(bot)
     with exporting(bot, "a web page"):
-        rung = _rung(bot)
-        level, networks = ({}, {}) if rung else _own_level(bot)
+        shipped = _shipped_level(bot)
+        own, networks = ({}, {}) if shipped else _own_level(bot)
+    sides = Dice.read(chosen_game([None, bot], dice).dice)  # the visitor begins as White
 
     levels: list[dict[str, Any]] = [{"id": name, "kind": name} for name in ("random", "greedy")]
     levels += [{"id": name, "kind": "value", "foresight": share} for name, share in FORESIGHT.items()]
-    if _VALUE not in networks:
-        networks[_VALUE] = to_bytes(expert_network())
-        levels.append({"id": "expert", "kind": "value"})
-    levels = [each | {"name": each["id"].title()} for each in levels]
+    levels = [each | {"name": each["id"].title()} for each in (*levels, {"id": "expert", "kind": "value"})]
 
     sources = sorted(file for file in _PAGE.rglob("*") if file.suffix in MEDIA_TYPES)
-    files = {file.relative_to(_PAGE).as_posix(): file.read_bytes() for file in sources} | networks
-    plain_dice = isinstance(sides.written, int)
+    files = {file.relative_to(_PAGE).as_posix(): file.read_bytes() for file in sources}
+    files |= {_EXPERT: to_bytes(expert_network()), **networks}
+    uneven = {"white": sides.own, "black": sides.others, "spread": sides.spread}
     settings = {
-        "format": WEB_FORMAT,
-        "format_version": 1 if plain_dice and "network" not in level else 2,
-        "dice": sides.own if plain_dice else {"white": sides.own, "black": sides.others, "spread": sides.spread},
-        "level": rung or "bot",
-        "levels": levels if rung else [*levels, level],
-        **{name.removesuffix(".bin"): name for name in (_VALUE, _POLICY) if name in files},
-        "files": [*files, WEB_SETTINGS],
-        "crc32": {name: zlib.crc32(content) for name, content in networks.items()},
+        "format": FORMAT,
+        "format_version": VERSION,
+        "dice": sides.own if isinstance(sides.written, int) else uneven,
+        "level": shipped or "bot",
+        "levels": levels if shipped else [*levels, own],
+        "value": _EXPERT,
+        "files": [*files, _SETTINGS],
+        "crc32": (checksums := {name: zlib.crc32(content) for name, content in files.items()}),
     }
-    return files | {WEB_SETTINGS: json.dumps(settings, indent=2).encode()}
+    checksums[_SETTINGS] = zlib.crc32(_encoded(settings))  # of all but this entry
+    return files | {_SETTINGS: _encoded(settings)}
+
+
+def _encoded(settings: dict[str, Any]) -> bytes:
+    return json.dumps(settings, indent=2).encode()
+
+
+def _earlier_export(folder: Path) -> Unedited:
+    """All that is in the folder must be listed in such an export's settings."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and the web page is a folder. Choose another path.")
+    try:
+        settings = read_json(folder / _SETTINGS, "settings file", limit=10**6)
+        listed = set(settings["files"]) if settings["format"] == FORMAT else set()
+        checksums = dict(settings.get("crc32", {}))
+    except (ValueError, KeyError, TypeError):
+        settings, listed, checksums = {}, set(), {}
+    settings["crc32"] = {name: crc for name, crc in checksums.items() if name != _SETTINGS}
+
+    earlier = {}
+    for entry in folder.rglob("*"):
+        name = entry.relative_to(folder).as_posix()
+        is_ours = name.partition("/")[0] in (COPIES, PARTIAL) or entry.name in _LITTER
+        if name in listed and entry.is_file():
+            content = _encoded(settings) if name == _SETTINGS else entry.read_bytes()
+            earlier[name] = is_unedited(content, checksums.get(name))
+        elif entry.is_symlink() or not (is_ours or entry.is_dir()):
+            raise InputError(f"{entry} is not part of an earlier export. Move it away, or write to another place.")
+    return earlier
 
 
 def _own_level(bot: Bot) -> tuple[dict[str, Any], dict[str, bytes]]:
@@ -100,9 +131,7 @@ def _own_level(bot: Bot) -> tuple[dict[str, Any], dict[str, bytes]]:
         _try_steps(steps, constants, network, looks_ahead)
         source = {"file": "bot.bin", "steps": "bot.json", "objective": network.objective}
         return level | {"network": source}, {"bot.bin": constants, "bot.json": steps}
-    if looks_ahead and bot.score_unit != MARGIN:  # hints are in points, so it cannot take the place of expert
-        return level | {"network": {"file": "bot.bin"}}, {"bot.bin": to_bytes(network)}
-    return level, {_VALUE if looks_ahead else _POLICY: to_bytes(network)}
+    return level | {"network": {"file": "bot.bin"}}, {"bot.bin": to_bytes(network)}
 
 
 def _try_steps(steps: bytes, constants: bytes, network: ObservationNetwork, for_values: bool) -> None:
@@ -114,14 +143,14 @@ def _try_steps(steps: bytes, constants: bytes, network: ObservationNetwork, for_
         check_agreement(np.where(legal, found, 0), np.where(legal, scores, 0))
 
 
-def _rung(bot: Bot) -> str | None:
-    """The rung of the ladder that plays just as `bot` does, whatever it is called."""
+def _shipped_level(bot: Bot) -> str | None:
+    """The level of the page that plays just as `bot` does, whatever it is called."""
 
     def identity(way: ExportSpec) -> object:
         return to_bytes(way.network) if way.network and not way.network.gives_scores else way
 
     wanted = identity(bot.export_spec())
-    return next((rung for rung in QUICK_LADDER if identity(load_bot(f"{rung}-v1").export_spec()) == wanted), None)
+    return next((name for name in QUICK_LADDER if identity(load_bot(f"{name}-v1").export_spec()) == wanted), None)
 
 
 def _shown_name(bot: Bot) -> str:
@@ -132,20 +161,3 @@ def _shown_name(bot: Bot) -> str:
     name = " ".join(parts[-1].removesuffix(".safetensors").removesuffix(".zip").split()).strip(".") or "bot"
     name = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
     return f"{name} (trained)" if name.lower() in (*QUICK_LADDER, "you") else name
-
-
-def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
-    hidden = f".{folder.name[:100]}.{secrets.token_hex(4)}"
-    partial, earlier = folder.with_name(f"{hidden}.partial"), folder.with_name(f"{hidden}.earlier")
-    try:
-        for name, content in files.items():
-            (partial / name).parent.mkdir(parents=True, exist_ok=True)
-            (partial / name).write_bytes(content)
-        if folder.exists():
-            folder.rename(earlier)
-        partial.rename(folder)
-    finally:
-        if earlier.exists() and not folder.exists():
-            earlier.rename(folder)
-        for leftover in (partial, earlier):
-            shutil.rmtree(leftover, ignore_errors=True)

@@ -8,7 +8,7 @@ import { OBSERVATION_VERSION } from "./observation.js";
  * @property {Record<string, Float32Array>} tensors flat, row after row
  */
 
-const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 4;
 
 /** Every half-precision number, by its bits. */
 const HALVES = Float32Array.from({ length: 1 << 16 }, (_, bits) => {
@@ -25,6 +25,9 @@ export function readBotFile(content) {
     throw new Error("The bot file is newer than these modules. Export the page again.");
   }
   if (Number(metadata.format_version) === 1) delete metadata.objective; // there it is only somebody's note
+  if (Number(metadata.format_version) >= 3 && metadata.show_rules === "true") {
+    throw new Error("The bot is shown the rules, and these modules have only the published game's observation.");
+  }
   if (metadata.kind === "graph") {
     throw new Error("The bot file holds an ONNX graph. Export it with --format web, and take it from loadExport.");
   }

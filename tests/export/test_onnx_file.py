@@ -1,6 +1,8 @@
 import itertools
 import json
 import os
+import pkgutil
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +10,15 @@ import onnx
 import pytest
 
 from rj_env import InputError, Position, load_bot
-from rj_env.bots import PolicyBot, ValueBot, save_bot
+from rj_env.bots import PolicyBot, RecurrentBot, ValueBot, save_bot
 from rj_env.bots.onnx_bot import OnnxModel
 from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
-from rj_env.networks.dense import Normalisation
 from rj_env.networks.graph import GraphNetwork
 from rj_env.networks.onnx_session import opened
 from rj_env.networks.rows import ROW_COUNT, RowsNetwork
 from rj_env.units import POINTS_TO_COME
+from rj_training.cli.export import FORMATS
 from rj_training.export import export_onnx, export_web
 
 EXTREMES = [
@@ -55,7 +57,6 @@ def linear_graph(objective, score_unit=None):
     return GraphNetwork(model.SerializeToString(), objective, score_unit)
 
 
-NORMALISATION = Normalisation(np.linspace(-1, 1, 112), np.linspace(0.1, 2, 112), np.linspace(0.5, 3, 112))
 BOTS = {
     "greedy": lambda: load_bot("greedy"),
     "club": lambda: load_bot("club"),
@@ -64,7 +65,7 @@ BOTS = {
     "value for the win": lambda: ValueBot(RowsNetwork(value_bot(9).network.rows / 4, layers(9, 7, 2), "win")),
     "linear": lambda: PolicyBot(layers(112, 48)),
     "relu": lambda: PolicyBot(layers(112, 33, 20, 48)),
-    "normalised tanh": lambda: PolicyBot(layers(112, 33, 48), "tanh", NORMALISATION),
+    "normalised tanh": lambda: load_bot(Path(__file__).parents[1] / "released" / "1.0.0" / "normalised.safetensors"),
 }
 
 
@@ -99,7 +100,7 @@ def test_the_value_is_the_bots_own_and_exact_once_the_game_is_over(kind, objecti
 def test_q_values_say_what_they_are_and_a_plain_file_has_one_output(tmp_path):
     export_onnx(PolicyBot(linear_graph("margin", POINTS_TO_COME)), path := tmp_path / "bot.onnx")
     assert [output.name for output in onnx.load(path).graph.output] == ["scores"]
-    assert OnnxModel(path.read_bytes()).metadata["format_version"] == "1"
+    assert OnnxModel(path.read_bytes()).metadata.items() >= {("format_version", "2"), ("value", "")}
     assert (load_bot(path).score_kind, load_bot(path).score_meaning) == ("preference", POINTS_TO_COME.meaning)
 
 
@@ -111,13 +112,35 @@ def test_a_bot_without_values_is_refused_with_the_reason(kind, tmp_path):
 
 def test_other_rules_are_refused_by_name(tmp_path):
     export_onnx("greedy", tmp_path / "bot.onnx")
-    with pytest.raises(InputError, match="only the published rules, and not bonus3-height4"):
+    with pytest.raises(InputError, match="only the published rules, and not the rules bonus3-height4"):
         load_bot(tmp_path / "bot.onnx").choose(f"{EXTREMES[0]} bonus3")
-    with pytest.raises(InputError, match="only the published rules, and not family-v1"):
+    with pytest.raises(InputError, match="only the published rules, and not the rules family-v1"):
         export_web("greedy", tmp_path / "site", rules="family-v1")
     for export in (export_onnx, export_web):
         with pytest.raises(InputError, match="shown the rules"):
             export(PolicyBot(layers(128, 48)), tmp_path / "shown.onnx")
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_format_refuses_a_bot_of_other_rules_one_with_a_memory_and_a_pickle(form, rj, tmp_path):
+    save_bot(value_bot(1), other := tmp_path / "other.safetensors", dice=2, rules="bonus0")
+    (pickled := tmp_path / "model.zip").write_bytes(b"never opened")
+    for bot, message in ((other, "learned other rules.*bonus0"), (pickled, "@trusted")):
+        ran = rj("export", bot, "--format", form, "--out", tmp_path / "out.onnx")
+        assert ran.status == 2 and re.search(message, ran.err)
+    with pytest.raises(InputError, match="has a memory"):
+        pkgutil.resolve_name(FORMATS[form])(RecurrentBot(print, np.zeros(1)), tmp_path / "out.onnx")
+    assert sorted(tmp_path.iterdir()) == [pickled, other]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_format_tells_of_the_bots_dice_and_holds_no_local_path(form, rj, tmp_path):
+    save_bot(value_bot(1), bot := tmp_path / "mine.safetensors", {"from": tmp_path}, dice=6)
+    ran = rj("export", bot, "--format", form, "--out", out := tmp_path / "out" / "bot.onnx")
+    assert ran.status == 0 and "6 dice" in ran.err
+    everything = b"".join(file.read_bytes() for file in out.parent.rglob("*") if file.is_file())
+    assert everything and tmp_path.name.encode() not in everything
+    assert form != "onnx" or load_bot(out).learned.dice == 6
 
 
 def test_the_file_is_small_repeatable_and_names_no_path(tmp_path):

@@ -22,6 +22,7 @@ def test_each_part_of_a_line_is_what_the_bot_and_the_rules_give(vectors):
     assert [line["value"] for line in vectors] == bot.values(positions).tolist()
     for line in vectors:
         assert {int(action): score for action, score in line["scores"].items()} == bot.analyse(line["notation"])
+        assert line["best"] == bot.choose(line["notation"])
         after = Position.parse(line["notation"]).play(line["action"], line["rolled"])
         assert (line["next_notation"], line["next_scores"]) == (str(after), list(after.scores))
         assert (line["next_position"], line["next_is_over"]) == (
@@ -41,6 +42,7 @@ def test_they_hold_every_action_full_columns_and_each_kind_of_last_move(vectors)
 def test_only_earlier_vectors_are_replaced(rj, tmp_path):
     for _ in range(2):
         assert rj("export", "greedy+random", "--format", "vectors", "--out", tmp_path / "vectors.jsonl").status == 0
+    assert json.loads((tmp_path / "vectors.jsonl").read_text().splitlines()[0])["value"] is None
     (tmp_path / "mine.jsonl").write_text('{"notation": 1}')
     with pytest.raises(InputError, match="not an earlier export"):
         export_vectors("greedy", tmp_path / "mine.jsonl")

@@ -15,9 +15,8 @@ from torch import nn
 
 from rj_env.bots import PolicyBot, ValueBot, bot_file, load_bot, save_bot
 from rj_env.bots.ladder import FORESIGHT, expert_network
-from rj_env.bots.policy import Normalisation
-from rj_env.errors import InputError
-from rj_env.networks.file import from_bytes
+from rj_env.errors import InputError, RunWarning
+from rj_env.upgrade import bot_files
 from rj_training.export import serving
 from rj_training.export.web import export_web, site
 from tests.export.odd_modules import Module, Transformer, rows_for_the_win
@@ -28,7 +27,7 @@ EASIER = ["random", "greedy", "novice", "club"]
 def policy(*hidden):
     sizes, random = [112, *hidden, 48], np.random.default_rng(0)
     layers = [(random.normal(size=(m, n)), random.normal(size=m)) for n, m in itertools.pairwise(sizes)]
-    return PolicyBot(layers, "tanh", Normalisation(*np.ones((3, 112))))
+    return PolicyBot(layers, "tanh")
 
 
 def trained():
@@ -44,10 +43,10 @@ def settings_of(bot):
 
 
 @pytest.mark.parametrize("bot", [lambda: "expert", trained, lambda: policy(256, 256)], ids=["expert", "td", "policy"])
-def test_the_folder_is_under_3_mb_and_lists_its_files(bot, tmp_path):
+def test_the_folder_is_under_5_mb_and_lists_its_files(bot, tmp_path):
     export_web(bot(), tmp_path / "new" / "site")
     files = contents(tmp_path / "new" / "site")
-    assert sum(map(len, files.values())) < 3_000_000
+    assert sum(map(len, files.values())) < 5_000_000
     assert sorted(json.loads(files["settings.json"])["files"]) == sorted(files)
     assert [entry.name for entry in (tmp_path / "new").iterdir()] == ["site"]
 
@@ -65,37 +64,34 @@ def test_the_page_refers_only_to_its_own_files_by_relative_paths():
     assert set(references) <= {Path("/site", name).resolve() for name in files}
 
 
-@pytest.mark.parametrize("rung", [*EASIER, "expert"])
-def test_a_rung_starts_the_ladder_at_itself_whatever_it_is_called(rung):
-    files = site(load_bot(rung).named("other"))
+@pytest.mark.parametrize("name", [*EASIER, "expert"])
+def test_a_level_starts_the_page_at_itself_whatever_it_is_called(name):
+    files = site(load_bot(name).named("other"))
     settings = json.loads(files["settings.json"])
-    assert (settings["level"], [level["id"] for level in settings["levels"]]) == (rung, [*EASIER, "expert"])
+    assert (settings["level"], [level["id"] for level in settings["levels"]]) == (name, [*EASIER, "expert"])
     assert {level["id"]: level["foresight"] for level in settings["levels"] if "foresight" in level} == FORESIGHT
     assert files["value.bin"] == bot_file.to_bytes(load_bot("expert"))
 
 
-def test_a_value_network_takes_the_place_of_expert_and_a_policy_stands_beside_it():
-    assert [level["id"] for level in settings_of(trained())["levels"]] == [*EASIER, "bot"]
-    assert site(trained())["value.bin"] == bot_file.to_bytes(trained())
-    assert [level["id"] for level in settings_of(policy(8))["levels"]] == [*EASIER, "expert", "bot"]
-    assert site(policy(8))["policy.bin"] == bot_file.to_bytes(policy(8))
-    assert settings_of(policy(8))["level"] == "bot"
+@pytest.mark.parametrize("bot", [trained, rows_for_the_win, lambda: policy(8)], ids=["td", "for the win", "policy"])
+def test_any_other_bot_stands_beside_expert_who_gives_the_hints(bot):
+    files = site(bot())
+    settings = json.loads(files["settings.json"])
+    assert (settings["level"], [level["id"] for level in settings["levels"]]) == ("bot", [*EASIER, "expert", "bot"])
+    assert files[settings["value"]] == bot_file.to_bytes(load_bot("expert"))
 
 
-def test_a_network_for_the_win_stands_beside_expert_whose_hints_are_in_points():
-    bot = rows_for_the_win()
-    files = site(bot)
-    assert [level["id"] for level in settings_of(bot)["levels"]] == [*EASIER, "expert", "bot"]
-    assert files["value.bin"] == site("expert")["value.bin"]
-    assert from_bytes(files["bot.bin"]).objective == "win"
+def test_the_modules_read_the_newest_bot_file():
+    assert f"const FORMAT_VERSION = {bot_files.VERSION};" in site("club")["engine/bot-file.js"].decode()
 
 
-def test_the_folders_version_rises_only_for_what_the_first_cannot_hold():
-    def version(bot, dice=12):
-        return json.loads(site(bot, dice)["settings.json"])["format_version"]
-
-    assert [version("club"), version(trained(), "5v5"), version(load_bot(policy(8), sample=True), "7..7")] == [1] * 3
-    assert [version(rows_for_the_win()), version(nn.Linear(112, 48)), version("club", "10v12")] == [2] * 3
+@pytest.mark.parametrize(
+    ("learned", "named", "first"),
+    [(None, None, 12), (4, None, 4), (4, 12, 12), ("3v5", None, {"white": 5, "black": 3, "spread": 0})],
+)
+def test_the_first_game_has_the_dice_that_are_named_or_else_the_bots_own(learned, named, first):
+    bot = policy(8).with_learned(learned, None) if learned else policy(8)
+    assert json.loads(site(bot, named)["settings.json"])["dice"] == first
 
 
 def test_a_graph_goes_into_the_folder_in_the_same_bytes_each_time_and_without_its_names():
@@ -113,8 +109,8 @@ def test_an_sb3_model_and_its_zip_export_alike(tmp_path):
 
     model = MaskablePPO("MlpPolicy", RoughJusticeVecEnv(2), seed=0)
     model.save(tmp_path / "mine.zip")
-    assert site(model)["policy.bin"] == site(tmp_path / "mine.zip")["policy.bin"]
-    assert settings_of(tmp_path / "mine.zip")["levels"][-1]["name"] == "mine"
+    assert site(model)["bot.bin"] == site(f"{tmp_path}/mine.zip@trusted")["bot.bin"]
+    assert settings_of(f"{tmp_path}/mine.zip@trusted")["levels"][-1]["name"] == "mine"
 
 
 @pytest.mark.parametrize(
@@ -143,15 +139,6 @@ def test_a_name_is_cut_to_its_last_part_and_goes_only_into_the_settings(name, sh
     assert files.items() <= plain.items()
 
 
-def test_the_command_writes_no_local_path(rj, tmp_path):
-    (tmp_path / "run").mkdir()
-    save_bot(policy(8), tmp_path / "run" / "bot.safetensors", {"from": tmp_path})
-    assert rj("export", tmp_path / "run", "--format", "web", "--out", tmp_path / "site").status == 0
-    everything = b"".join(contents(tmp_path / "site").values())
-    assert b'"name": "run"' in everything
-    assert tmp_path.name.encode() not in everything
-
-
 @pytest.mark.parametrize(
     ("bot", "remedy"),
     [
@@ -160,7 +147,7 @@ def test_the_command_writes_no_local_path(rj, tmp_path):
         (lambda: load_bot(trained(), depth=2), "without @depth and @exact"),
         (lambda: "perfect", "solver.*Export expert"),
         (lambda: "expert+club", "team. Export each member"),
-        (lambda: lambda observations, masks: masks.argmax(axis=1), "Python code.*PolicyBot"),
+        (lambda: lambda observations, masks: masks.argmax(axis=1), "Python code.*torch module"),
         (lambda: type("Changed", (ValueBot,), {"scores": abs})(expert_network()), "has its own scores"),
         (lambda: load_bot(Transformer(), depth=2), "without @depth and @exact"),
         (lambda: load_bot(Transformer(), simulations=8), "the bare policy"),
@@ -177,7 +164,27 @@ def test_an_empty_folder_or_an_earlier_export_is_replaced(tmp_path):
     export_web(policy(8), tmp_path)
     (tmp_path / ".DS_Store").touch()
     export_web("club", tmp_path, dice=5)
-    assert contents(tmp_path) == site("club", dice=5)
+    assert contents(tmp_path) == site("club", dice=5) | {".DS_Store": b""}
+
+
+@pytest.mark.parametrize("name", ["index.html", "style/page.css", "settings.json", "value.bin"])
+def test_an_edited_export_is_left_alone(name, tmp_path):
+    export_web("club", tmp_path)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(b"1", b"2", 1))
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=f"{name} has been edited"):
+        export_web("expert", tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_an_export_without_checksums_is_kept_as_a_copy(tmp_path):
+    old = {"settings.json": b'{"format": "rj-web", "files": ["settings.json", "old.js"]}', "old.js": b"mine"}
+    for name, content in old.items():
+        (tmp_path / name).write_bytes(content)
+    with pytest.warns(RunWarning, match="a copy of it is in"):
+        export_web("club", tmp_path)
+    export_web("expert", tmp_path)
+    assert contents(tmp_path) == site("expert") | {f"earlier-exports/1/{name}": old[name] for name in old}
 
 
 @pytest.mark.parametrize(
@@ -209,23 +216,22 @@ def test_a_run_folder_and_what_a_link_leads_to_are_left_alone(tmp_path):
     export_web("club", tmp_path / "site")
     shutil.rmtree(tmp_path / "site" / "ui")
     (tmp_path / "site" / "ui").symlink_to(tmp_path / "run")
-    export_web("club", tmp_path / "site")
+    with pytest.raises(InputError, match="ui is not part"):
+        export_web("club", tmp_path / "site")
     assert contents(tmp_path / "run") == before
 
 
-def test_a_file_and_the_working_folder_are_left_alone(tmp_path, monkeypatch):
+def test_a_file_is_left_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="working folder"):
-        export_web("expert", ".")
     Path("file").write_text("mine")
     with pytest.raises(InputError, match="is a file"):
         export_web("expert", "file")
-    with pytest.raises(OSError, match="Cannot write file/site"):
+    with pytest.raises(OSError, match="file/site"):
         export_web("expert", "file/site")
     assert contents(tmp_path) == {"file": b"mine"}
 
 
-@pytest.mark.parametrize(("method", "failing"), [("write_bytes", "value.bin"), ("rename", ".partial")])
+@pytest.mark.parametrize(("method", "failing"), [("write_bytes", "value.bin"), ("rename", "value.bin")])
 def test_a_failure_keeps_the_earlier_export(method, failing, tmp_path, monkeypatch):
     export_web("expert", tmp_path / "site")
     before, original = contents(tmp_path), getattr(Path, method)

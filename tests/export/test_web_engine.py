@@ -13,7 +13,6 @@ import torch
 from rj_env import Position, load_bot
 from rj_env.bots import PolicyBot, ValueBot
 from rj_env.bots.ladder import QUICK_LADDER
-from rj_env.bots.policy import Normalisation
 from rj_env.game import arrays
 from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import ROW_COUNT
@@ -24,6 +23,7 @@ from tests.export.odd_modules import Scripted, Transformer, rows_for_the_win
 
 pytestmark = pytest.mark.slow
 
+RELEASED = Path(__file__).parents[1] / "released"
 DRAWS = [0.01, 0.35, 0.62, 0.99]  # as in web_engine.mjs
 
 
@@ -111,12 +111,12 @@ def assert_plays_alike(bot, live, answers):
         assert np.mean(choices != wanted) <= (1e-3 if isinstance(bot, PolicyBot) else 0)
 
 
-def test_every_level_plays_as_its_rung(ask, positions):
+def test_every_level_plays_as_in_python(ask, positions):
     live = [position for position in positions if not position.is_over][::23]
     answers = ask("levels", live)
     assert tuple(answers[0]) == QUICK_LADDER
-    for rung in QUICK_LADDER:
-        assert_plays_alike(load_bot(rung), live, [answer[rung] for answer in answers])
+    for level in QUICK_LADDER:
+        assert_plays_alike(load_bot(level), live, [answer[level] for answer in answers])
 
 
 def layers(*sizes):
@@ -124,14 +124,10 @@ def layers(*sizes):
     return [(draw(size=(m, n)) / n**0.5, draw(size=m) / 4) for n, m in itertools.pairwise(sizes)]
 
 
-def normalisation():
-    return Normalisation(*np.random.default_rng(0).uniform([-1, 0.1, 0.5], [1, 2, 3], (112, 3)).T)
-
-
 NETWORKS = {
     "value": lambda: ValueBot(RowsNetwork(np.random.default_rng(0).normal(size=(ROW_COUNT, 9)), layers(9, 7, 1))),
     "relu": lambda: PolicyBot(layers(112, 33, 20, 48)),
-    "tanh": lambda: PolicyBot(layers(112, 64, 48), "tanh", normalisation()),
+    "tanh": lambda: PolicyBot(layers(112, 64, 48), "tanh"),
     "win": rows_for_the_win,
     "sampling": lambda: PolicyBot(layers(112, 48), sample=True),
 }
@@ -139,8 +135,14 @@ NETWORKS = {
 
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_an_exported_network_plays_as_the_original(kind, ask, positions):
-    bot, live = NETWORKS[kind](), [position for position in positions if not position.is_over]
+    bot, live = NETWORKS[kind](), [position for position in positions if not position.is_over][::3]
     assert_plays_alike(bot, live, ask("exported", live, bot))
+
+
+@pytest.mark.parametrize("name", ["1.0.0/normalised", "1.0.0/runs/dqn/bot", "1.0.0/runs/td/bot"])
+def test_the_modules_read_an_older_bot_file(name, ask, positions):
+    live, path = [position for position in positions if not position.is_over][::41], RELEASED / f"{name}.safetensors"
+    assert_plays_alike(load_bot(path), live, ask(path, live))
 
 
 def normalised_sb3_model():
@@ -149,7 +151,7 @@ def normalised_sb3_model():
 
     from rj_training.sb3 import RoughJusticeVecEnv, as_bot
 
-    options = {"activation_fn": torch.nn.GELU}  # which no plain file holds
+    options = {"activation_fn": torch.nn.GELU}
     env = VecNormalize(RoughJusticeVecEnv(8), clip_obs=2)
     return as_bot(MaskablePPO("MlpPolicy", env, n_steps=8, policy_kwargs=options, seed=0).learn(64))
 

@@ -1,6 +1,6 @@
 // Answers questions with the modules of an exported folder, for test_web_engine.py to compare with Python's answers.
 //
-//   node web_engine.mjs FOLDER QUESTION < texts.json
+//   node web_engine.mjs FOLDER QUESTION < texts.json      a bot file's path as the question asks for its moves
 
 import { readFile } from "node:fs/promises";
 import { json } from "node:stream/consumers";
@@ -9,8 +9,9 @@ import { pathToFileURL } from "node:url";
 /** @import { Level } from "../../training/rj_training/export/page/engine/levels.js" */
 
 const [folder, question] = process.argv.slice(2);
-const [rules, { parse, write, inWords }, { observe }, { loadExport }] = await Promise.all(
-  ["rules", "notation", "observation", "levels"].map((name) => import(`${pathToFileURL(folder)}/engine/${name}.js`)),
+const modules = ["rules", "notation", "observation", "levels", "bots", "bot-file"];
+const [rules, { parse, write, inWords }, { observe }, { loadExport }, bots, { readBotFile }] = await Promise.all(
+  modules.map((name) => import(`${pathToFileURL(folder)}/engine/${name}.js`)),
 );
 /** @type {{levels: Level[], level: Level, dice: unknown}} */
 const { levels, level: exported, dice } = await loadExport(readFile);
@@ -56,6 +57,12 @@ const ANSWERS = {
   exported: (text) => played(exported, text),
   levels: (text) => Object.fromEntries(levels.map((level) => [level.id, played(level, text)])),
 };
+
+if (question.endsWith(".safetensors")) {
+  const file = readBotFile(await readFile(question));
+  const bot = bots[`${file.metadata.kind}Bot`](file);
+  ANSWERS[question] = (text) => played({ id: "bot", name: "", bot }, text);
+}
 
 const texts = /** @type {string[]} */ (await json(process.stdin));
 console.log(JSON.stringify(texts.map(ANSWERS[question])));

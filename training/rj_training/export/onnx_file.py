@@ -8,11 +8,12 @@ from rj_env.bots import Bot, BotLike
 from rj_env.bots.bot import ExportSpec
 from rj_env.bots.bot_file import ONNX_FORMAT
 from rj_env.bots.network_bot import HAVE_VALUES
-from rj_env.bots.onnx_bot import FORMAT_VERSION, MAX_BYTES, OnnxModel
+from rj_env.bots.onnx_bot import FORMAT_VERSION, OnnxModel
 from rj_env.errors import InputError
 from rj_env.files import PathLike, write_whole
 from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
+from rj_env.networks.file import MAX_BYTES
 from rj_env.networks.network import Network
 from rj_env.networks.onnx_graph import ILLEGAL, Graph, Tensor
 from rj_env.networks.onnx_rules import Board

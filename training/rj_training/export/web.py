@@ -13,7 +13,7 @@ from rj_env.bots.bot import ExportSpec
 from rj_env.bots.bot_file import FILE_NAME
 from rj_env.bots.ladder import FORESIGHT, QUICK_LADDER, expert_network
 from rj_env.bots.learned import chosen_game, refuse_other_rules
-from rj_env.bots.loading import without_options
+from rj_env.bots.names import without_options
 from rj_env.errors import InputError
 from rj_env.files import PARTIAL, PathLike, read_json
 from rj_env.game import arrays

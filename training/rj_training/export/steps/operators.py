@@ -86,6 +86,10 @@ def total(program: Program, x: Tensor, axes: list[int]) -> Tensor:
     return program.fold("Add", x, axes)
 
 
+def squares(program: Program, x: Tensor, axes: list[int]) -> Tensor:
+    return total(program, program.map("Mul", x, x), axes)
+
+
 def mean(program: Program, x: Tensor, axes: list[int]) -> Tensor:
     return program.map("Div", total(program, x, axes), float(math.prod(x.shape[axis] for axis in axes)))
 
@@ -225,13 +229,14 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "Min": functools.partial(chain, "Min"),
     "OneHot": one_hot,
     "ReduceL1": reduction(lambda program, x, axes: total(program, program.map("Abs", x), axes)),
-    "ReduceL2": reduction(lambda program, x, axes: program.map("Sqrt", total(program, program.map("Mul", x, x), axes))),
+    "ReduceL2": reduction(lambda program, x, axes: program.map("Sqrt", squares(program, x, axes))),
     "ReduceLogSumExp": reduction(log_sum_exp),
     "ReduceMax": reduction(largest),
     "ReduceMean": reduction(mean),
     "ReduceMin": reduction(lambda program, x, axes: program.fold("Min", x, axes)),
     "ReduceProd": reduction(lambda program, x, axes: program.fold("Mul", x, axes)),
     "ReduceSum": reduction(total),
+    "ReduceSumSquare": reduction(squares),
     "Softmax": softmax,
     "Sum": functools.partial(chain, "Add"),
 }

@@ -12,7 +12,7 @@ from rj_env.bots.program import Answer, Program
 from rj_env.errors import InputError, prefixed
 from rj_env.game import Position, arrays
 from rj_env.game.arrays import Flags
-from rj_env.game.families import Family
+from rj_env.game.families import Family, RulesLike
 from rj_env.game.position import why_illegal
 from rj_env.game.rules import ACTIONS, PositionArray
 
@@ -29,7 +29,7 @@ class CommandBot(Bot):
     def has_met(self, rules: Family) -> bool:
         """Unless it adds a `caution` to its answer about an opening under these rules."""
         if rules not in self._met:
-            sets = rules.sets[:_MOST_ASKED] or [rules] * _MOST_ASKED
+            sets: Sequence[RulesLike] = rules.sets[:_MOST_ASKED] or [rules] * _MOST_ASKED
             openings = [Position.opening(2, seed, each) for seed, each in enumerate(sets)]
             self._met[rules] = not any(self._ask(openings, lambda _, line: _parsed(line).get("caution")))
         return self._met[rules]

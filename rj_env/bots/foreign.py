@@ -1,4 +1,4 @@
-"""Other people's players as bots: a plain function, or an object with `predict`."""
+"""Other people's players as bots: a function, or an object with `predict`."""
 
 import copy
 import inspect

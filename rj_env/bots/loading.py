@@ -161,18 +161,19 @@ def _sampling(bot: Bot) -> PolicyBot:
 def _from_object(source: Any, show_rules: bool) -> Bot:
     if _is_a(source, "stable_baselines3.common.base_class", "BaseAlgorithm"):
         return pkgutil.resolve_name(_FOLLOW_SB3)(source)
-    if hasattr(source, "predict") and not (_is_network(source) and not hasattr(source, "action_space")):
+    if hasattr(source, "predict") and not (is_network(source) and not hasattr(source, "action_space")):
         return PredictingBot(source, show_rules)
-    if _is_network(source):
+    if is_network(source):
         return pkgutil.resolve_name(_FREEZE)(source)
     if callable(source) and not isinstance(source, type):
         return FunctionBot(source, show_rules)
     raise InputError(f"{quoted(source)} is no bot. Give a name, a file, a Bot, a function, a torch module or a model.")
 
 
-def _is_network(source: Any) -> bool:
-    """A torch module that needs the masks too is a function from observations and masks to actions."""
-    return _is_a(source, "torch.nn", "Module") and hasattr(source, "forward") and takes(source.forward, 1)
+def is_network(source: Any) -> bool:
+    """Whether it is for `freeze`. A torch module that needs the masks too is a function that gives actions."""
+    is_module = _is_a(source, "torch.nn", "Module") and hasattr(source, "forward")
+    return is_module and (takes(source.forward, 1) or hasattr(source, "first_state"))
 
 
 def _is_a(source: Any, module: str, name: str) -> bool:

@@ -15,6 +15,7 @@ from rj_env.errors import InputError, one_or_many, real_number, whole_number
 from rj_env.game.arrays import Flags
 from rj_env.game.rules import PositionArray
 from rj_env.units import WIN
+from rj_env.upgrade.bot_files import upgrade_member
 
 MAX_SIZE = 100
 MAX_WEIGHT = 1e12
@@ -138,13 +139,13 @@ class Pool(Bot):
         return {"members": fixed + selves}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from the `state` of a pool that had the same fixed opponents. One without weights keeps these."""
+        """Go on from the `state` of a pool that had the same fixed opponents."""
         fixed, past, newest = ([m for m in state["members"] if m["role"] == role] for role in _ROLES)
         if len(fixed) != len(self.fixed):
             raise InputError(f"The saved pool had {len(fixed)} fixed opponents, and this one has {len(self.fixed)}.")
         selves = [self.restored_member(saved) for saved in past + newest]
         self.fixed = [
-            replace(member, wins=saved["wins"], weight=saved.get("weight", member.weight))
+            replace(member, wins=saved["wins"], weight=upgrade_member(saved, member.weight)["weight"])
             for member, saved in zip(self.fixed, fixed, strict=True)
         ]
         self.past, self.latest = selves[: len(past)], selves[-1] if newest else None
@@ -157,7 +158,7 @@ class Pool(Bot):
 
     def restored_member(self, saved: Mapping[str, Any]) -> Member:
         bot = bot_file.from_bytes(np.asarray(saved["bot"]).tobytes())
-        return Member(load_bot(bot, **saved.get("options", {})), saved["wins"])
+        return Member(load_bot(bot, **upgrade_member(saved)["options"]), saved["wins"])
 
 
 def checked_weights(weights: object, names: list[str]) -> list[float]:

@@ -80,7 +80,7 @@ class Weights(ABC):
         """What a bot file needs. Raises `InputError` if none can hold it."""
 
     def onnx_bytes(self) -> bytes | None:
-        """Its ONNX model, unless its file holds plain weights."""
+        """Its ONNX model, unless its file holds bare weights."""
         return None
 
     def with_learned(self, learned: Learned) -> Self:

@@ -50,8 +50,8 @@ class RecurrentNetwork(Weights):
         return self.session.content
 
     def stored(self) -> Stored:
-        tensors = {"graph": np.frombuffer(self.session.content, np.uint8), "first_state": self.first_state}
-        return Stored(self.KIND, {"reward": self.reward}, tensors)
+        graph = np.frombuffer(self.session.content, np.uint8)
+        return Stored(self.KIND, {"reward": self.reward}, {"graph": graph, "first_state": self.first_state})
 
     @classmethod
     def from_stored(cls, words: Mapping[str, str], tensors: dict[str, np.ndarray]) -> Self:

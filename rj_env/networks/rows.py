@@ -53,21 +53,25 @@ class RowsNetwork(Network):
     def __init__(self, rows: Floats, layers: Sequence[Layer], objective: str = "margin") -> None:
         if rows.ndim != 2 or len(rows) != ROW_COUNT or not 1 <= rows.shape[1] <= MAX_WIDTH:
             raise InputError(f"The network has the wrong shape: rows must be ({ROW_COUNT}, width), not {rows.shape}.")
-        with np.errstate(over="ignore"):
-            self.rows = rows.astype(np.float16)
-        if not np.isfinite(self.rows).all():
+        if not np.abs(rows).max() <= np.finfo(np.float16).max:
             raise InputError("The network's rows have NaN or infinite weights.")
+        self.rows = rows.astype(np.float16)
         self.unit = Unit.of(objective)
         self._for_win = self.unit == WIN
         self.layers = checked_layers(layers, rows.shape[1], 2 if self._for_win else 1)
 
         widths = [round_up(rows.shape[1], LANES), *padded_widths(self.layers)]
         self._widths = np.array(widths, np.int64)
-        self._rows = aligned_zeros(ROW_COUNT * widths[0])
-        self._rows.reshape(ROW_COUNT, -1)[:, : rows.shape[1]] = self.rows
         flat = np.concatenate([packed(layer, inputs) for layer, inputs in zip(self.layers, widths, strict=False)])
         self._layers = aligned_zeros(len(flat))
         self._layers[:] = flat
+
+    @functools.cached_property
+    def _rows(self) -> Floats:
+        """As compiled code reads them. `td` makes a network every round, and seldom plays it."""
+        flat = aligned_zeros(ROW_COUNT * int(self._widths[0]))
+        flat.reshape(ROW_COUNT, -1)[:, : self.rows.shape[1]] = self.rows
+        return flat
 
     def scaled(self, factor: float) -> "RowsNetwork":
         """The network that predicts `factor` times as many points to come."""

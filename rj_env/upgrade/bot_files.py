@@ -1,4 +1,4 @@
-"""Bot files.
+"""Bot files, and the members of a saved pool.
 
 1. Release 1.0.0: the kinds "policy" and "value", the latter for the margin.
 2. Release 1.1.0: the kind "graph", and "objective".
@@ -9,7 +9,7 @@
 import contextlib
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import numpy as np
 from rj_env.errors import InputError, check_version
 from rj_env.files import read_bytes
 from rj_env.game import arrays
+from rj_env.game.families import Family
 from rj_env.game.rule_set import PUBLISHED
 from rj_env.units import MARGIN, OBJECTIVES, POINTS_TO_COME, WIN, Unit
 
@@ -25,7 +26,8 @@ VERSION = 4
 
 _STATISTICS = ("mean", "deviation", "limit")
 
-Words, Tensors = dict[str, str], dict[str, np.ndarray]
+Words = dict[str, str]
+Tensors = dict[str, np.ndarray]
 
 
 def upgrade(
@@ -65,6 +67,11 @@ def upgrade(
     return words | {"score_unit": json.dumps(score_unit and score_unit._asdict())}, tensors
 
 
+def upgrade_member(saved: Mapping[str, Any], weight: float = 1) -> dict[str, Any]:
+    """A member of a pool, which has no version. Release 1.0.0 stored no options, and it and 1.1.0 no `weight`."""
+    return {"options": {}, "weight": weight, **saved}
+
+
 def _with_statistics(graph: bytes, tensors: Tensors) -> bytes:
     """A "policy" with these three tensors, taken out here, saw `(observation - mean) / deviation` up to ±`limit`."""
     if not tensors.keys() >= set(_STATISTICS):
@@ -96,9 +103,9 @@ def _learned_by_its_run(words: Words, path: Path) -> Words:
     with contextlib.suppress(yaml.YAMLError, ValueError, KeyError, TypeError, RecursionError):
         config = yaml.load(read_bytes(folder / "config.yaml", "config", 10**6), yaml.BaseLoader)  # all as text
         if all(config[key] == words[key] for key in ("algorithm", "seed", "dice")):
-            rules = config.get("rules") if config["version"] == "2" else None
-            has_rules = isinstance(rules, str) and rules != "null"
-            return {"learned_dice": config["dice"], "learned_rules": rules if has_rules else str(PUBLISHED)}
+            rules = config.get("rules") if config.get("version", "1") != "1" else None
+            family = Family.read(None if rules == "null" else rules)
+            return {"learned_dice": config["dice"], "learned_rules": family.written or str(PUBLISHED)}
     return {}
 
 

@@ -35,7 +35,7 @@ def test_greedy_counts_the_bonus_and_breaks_ties_at_random():
 
 
 @pytest.mark.parametrize("name", [*LADDER[:-1], "expert-v2", "master-v2"])
-def test_each_rung_plays_legal_moves_with_every_number_of_dice(name):
+def test_each_level_plays_legal_moves_with_every_number_of_dice(name):
     positions = np.concatenate([played(1, dice)[:: 40 if "master" in name else 1] for dice in range(1, 25)])
     assert arrays.masks(positions)[np.arange(len(positions)), load_bot(name).act(positions)].all()
 
@@ -61,13 +61,13 @@ def test_the_shipped_weights_take_under_8_mb():
     assert len(sizes) == 2 and sum(sizes) < 8e6
 
 
-def test_each_rung_beats_the_one_below():
+def test_each_level_beats_the_one_below():
     for weaker, stronger in itertools.pairwise(LADDER[:5]):
         assert play_match(stronger, weaker, 200).low > 0
 
 
 @pytest.mark.parametrize(("name", "margin"), [("novice", -30), ("club", -10)])
-def test_the_middle_rungs_stand_where_they_should(name, margin):
+def test_the_middle_levels_stand_where_they_should(name, margin):
     assert play_match(name, "expert", 600).margin == pytest.approx(margin, abs=2.5)
 
 
@@ -80,7 +80,7 @@ def test_the_middle_rungs_stand_where_they_should(name, margin):
         pytest.param("master-v2", 0.01, marks=pytest.mark.slow),
     ],
 )
-def test_strong_rungs_give_little_away_in_endgames_that_they_never_saw(name, most):
+def test_strong_levels_give_little_away_in_endgames_that_they_never_saw(name, most):
     assert endgame_regret(load_bot(name), *read_endgames(DATA / "solved.jsonl"), "solved").regret <= most
 
 
@@ -198,7 +198,7 @@ def test_a_subclasss_bad_scores_are_named(scores, cause):
         Broken().choose(EXAMPLE)
 
 
-def test_a_run_folder_is_never_mistaken_for_the_rung_of_its_name(tmp_path, monkeypatch):
+def test_a_run_folder_is_never_mistaken_for_the_level_of_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("club").mkdir()
     save_bot(PolicyBot(layers(112, 48)), "club/bot.safetensors")

@@ -124,7 +124,7 @@ def test_regret_falls_with_more_simulations_and_no_solver(loose, ladder, monkeyp
     def short_sighted(positions):
         return arrays.gains(positions) / 4, expert_network(0.66).values(positions)
 
-    monkeypatch.setattr(solutions, "Table", None)
+    monkeypatch.setattr(solutions, "ValueTable", None)
     monkeypatch.setattr(solutions, "_kept", [])
     every = read_endgames(DATA / "solved.jsonl")
     positions, values = (part[arrays.loose_dice(every[0]) <= loose] for part in every)

@@ -89,6 +89,8 @@ def _read_companion(model: onnx.ModelProto, path: Path) -> None:
         if [each.value for each in tensor.external_data if each.key == "location"] != [companion.name]:
             raise InputError(f"Its external data may lie only in {companion.name}. Save it as one file.")
         try:
+            if companion.stat().st_size > MAX_BYTES:
+                raise ValueError(f"It is larger than the limit of {MAX_BYTES / 1e6:g} MB.")
             external_data_helper.load_external_data_for_tensor(tensor, str(path.parent))
         except (OSError, ValueError, onnx.checker.ValidationError) as error:
             raise InputError(f"Cannot read its weights from {companion}: {error}") from None
@@ -119,7 +121,9 @@ def _standardise(model: onnx.ModelProto, inputs: Sequence[str], outputs: Sequenc
             graph.initializer.append(numpy_helper.from_array(np.array([-1]), "flat"))
         kind, others = ("Reshape", ["flat"]) if name == VALUES else ("Identity", [])
         graph.node.append(helper.make_node(kind, [names[old], *others], [name], name))
-        shape = {SCORES: [ACTIONS], VALUES: []}.get(name, [axis.dim_value for axis in axes(fed[-1])[1:]])
+        shape = [axis.dim_value for axis in axes(end)[1:]]
+        if name == VALUES or not (axes(end) and all(shape)):  # exporters may leave it open
+            shape = {SCORES: [ACTIONS], VALUES: []}.get(name, [axis.dim_value for axis in axes(fed[-1])[1:]])
         graph.output.append(helper.make_tensor_value_info(name, end.type.tensor_type.elem_type, ["batch", *shape]))
     return axes(fed[0])[-1].dim_value == observation.SIZE_WITH_RULES
 

@@ -81,7 +81,7 @@ def test_a_file_is_a_bot_with_the_weights_that_exporters_put_beside_it(tmp_path)
         (model(("float[B, 112] values", "float[112] values")), r"must be observations float\[n, 112\]"),
         (model(("values)", "values, float[B, 48] mask)")), "must lead from a batch of observations to scores"),
         (model((", float[B, 1] scores", "")), "no second output"),
-        (model(("B, 48] out, float[B, 1] scores", "B, 1] scores, float[B, 48] out")), "wrong shape|48"),
+        (model(("B, 48] out, float[B, 1] scores", "B, 1] scores, float[B, 48] out")), r"must be scores float\[n, 48\]"),
         (model(('Gelu<approximate = "tanh">', "Softmax<axis = 0>")), "disagrees with itself.*evaluation mode"),
         (model(("-1", "1")), "free first axis"),
     ],

@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import sys
 from collections.abc import Callable
 from statistics import NormalDist
 from typing import NamedTuple
@@ -38,7 +37,7 @@ def simulate(
     An interval is the normal one after adding about two results at each end of the reward's range (Agresti and Coull's,
     for a chance). So it has a width even if a seat never won, and is wider than it need be for a few long series.
     """
-    episodes = whole_number("The number of games to simulate", episodes, 1, sys.maxsize)
+    episodes = whole_number("The number of games to simulate", episodes, 1)
     rng = np.random.default_rng(checked_seed(seed))
     faces = itertools.chain.from_iterable(rng.integers(1, 7, 4096).tolist() for _ in itertools.count())
     game = copy.deepcopy(game)

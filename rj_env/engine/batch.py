@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from rj_env.engine import saving, starts, stepping
-from rj_env.engine.large_batches import MAX_THREADS, BufferPool, summed_over_slices
+from rj_env.engine.large_batches import BufferPool, summed_over_slices
 from rj_env.engine.saving import BatchState
 from rj_env.engine.starts import DiceOption, PositionOption, RulesOption
 from rj_env.engine.stepping import ANSWER, FORFEITED, OBSERVE, STEP, Results, TimeLimit, advance
@@ -119,7 +119,7 @@ class Batch:
         self.setup = np.zeros(1, stepping.SETUP)
         self.opponents = opponents
         self.raises = one_of("illegal", illegal, ("forfeit", "raise")) == "raise"
-        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.threads = whole_number("threads", threads, 1)
         # As in `gym.make`, -1 means no limit.
         self.time_limit = None if max_episode_steps in (None, -1) else TimeLimit(self.count, max_episode_steps)
         self.ready = False  # until the first reset, and after a step that failed half-way

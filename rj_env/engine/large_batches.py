@@ -11,7 +11,7 @@ import numpy as np
 
 from rj_env.game.observation import Floats
 
-MAX_THREADS = 256
+_WORKERS = 256  # each is started when it is first needed
 _LEAST_SLICE = 1024  # games; a smaller slice is done before another thread has woken
 _KEPT = 4
 _CACHE_LINE = 64
@@ -50,7 +50,7 @@ class BufferPool:
 
 @functools.cache
 def _workers(_process: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_THREADS, "rj_env")
+    return ThreadPoolExecutor(_WORKERS, "rj_env")
 
 
 def summed_over_slices(function: Callable[[int, int], int], count: int, threads: int) -> int:

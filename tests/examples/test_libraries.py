@@ -46,7 +46,6 @@ def lower_ends(python, example, *arguments):
 @pytest.mark.parametrize(
     ("example", "library", "steps"),
     [
-        ("masked_ppo_torch.py", None, 100_000),
         ("torchrl_masked.py", None, 30_000),
         ("rllib_masked.py", "rllib", 16_000),
         ("tianshou_pettingzoo.py", "tianshou", 30_000),

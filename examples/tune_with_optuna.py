@@ -37,6 +37,7 @@ study.optimize(margin, n_trials=trials)
 # The best trial was partly lucky, so its margin is not the one to publish. Fresh seeds give that.
 entries = {"td": {}, "tuned": {"algorithm": "td"} | study.best_params}
 config = out / "report.yaml"
-config.write_text(json.dumps({"steps": steps, "seeds": REPORTING_SEEDS, "tasks": [DICE], "algorithms": entries}))
+benchmark = {"steps": steps, "seeds": REPORTING_SEEDS, "tasks": [DICE], "algorithms": entries, "baseline": "td"}
+config.write_text(json.dumps(benchmark))
 print(f"Best of {trials} trials: {study.best_params}, with a margin of {study.best_value:+.2f}.")
 print(f"To report it: rj benchmark {config} --out {out / 'report'}")

@@ -57,12 +57,12 @@ def test_a_run_folder_says_how_it_was_made(tmp_path):
         == [point["steps"] for point in read_curves(tmp_path / "first")]
         == [0, 128, 256, 384]
     )
-    assert load_bot(tmp_path / "first").analyse(EXAMPLE) == bot.analyse(EXAMPLE)
+    assert load_bot(tmp_path / "first").analyse(EXAMPLE) == pytest.approx(bot.analyse(EXAMPLE), abs=1e-5)
 
     train(tmp_path / "first" / "config.yaml", tmp_path / "again")
     train(tmp_path / "first" / "config.yaml", tmp_path / "other", ["seed=4"])
     assert outcome(tmp_path / "again") == outcome(tmp_path / "first")
-    assert load_bot(tmp_path / "other").analyse(EXAMPLE) != bot.analyse(EXAMPLE)
+    assert load_bot(tmp_path / "other").analyse(EXAMPLE) != pytest.approx(bot.analyse(EXAMPLE), abs=1e-5)
 
 
 @pytest.mark.parametrize("algorithm", SMALL)

@@ -7,16 +7,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from rj_env.bots.bot_file import ONNX_FORMAT
 from rj_env.errors import InputError
-from rj_env.files import locked, read_json
+from rj_env.files import locked
 
 ASIDE_FOLDER = "set-aside"
 CHART_MARK = "rj-env chart"  # the Creator in its metadata
 TEXT_MARK = "Written by rj, which replaces this file with each report."
-C_MARK, VECTORS_FORMAT = "Written by rj export, which replaces this file each time.", "rj-vectors"
-WEB_FORMAT, WEB_SETTINGS = "rj-web", "settings.json"
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file browsers leave in any folder
 _SEARCHED_BYTES = 10**6  # a mark stands within so many of a file's start or end
 _CHART_METADATA = (  # the file's own, and not that of a chart which a paper or a poster includes
     rf"\A\x89PNG.{{,500}}tEXtCreator\0{CHART_MARK}",
@@ -60,23 +56,6 @@ def marked(pattern: str) -> Callable[[Path], bool]:
     return is_ours
 
 
-def check_web_folder(folder: Path) -> None:
-    """An export replaces the whole folder, so all that is in it must be listed in an earlier export's settings."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and the web page is a folder. Choose another path.")
-    if Path.cwd().resolve().is_relative_to(folder):
-        raise InputError(f"Cannot replace {folder}, which holds the working folder. Name a new folder, such as web.")
-    try:
-        settings = read_json(folder / WEB_SETTINGS, "settings file", limit=10**6)
-        listed = [Path(name) for name in settings["files"]] if settings["format"] == WEB_FORMAT else []
-    except (ValueError, KeyError, TypeError):
-        listed = []
-    ours = {folder / entry for file in listed for entry in (file, *file.parents)}
-    for entry in folder.rglob("*"):
-        if entry not in ours and entry.name not in _LITTER:  # even an empty one would be gone
-            raise _refusal(entry, "part of an earlier export")
-
-
 def set_aside(path: Path, places: Path) -> Path:
     """Move what is in the way, and may be the user's, to a new name in the folder `places`."""
     places.mkdir(parents=True, exist_ok=True)
@@ -106,6 +85,3 @@ COMPARISON = Kind("part of a comparison", holding("rj-compare.json"))
 CHART = Kind("a chart that rj drew", marked("|".join(_CHART_METADATA)))
 REPORT = Kind("a report that rj wrote", marked(rf"<!-- {TEXT_MARK} -->\s*\Z"))
 LATEX_TABLE = Kind("a table that rj wrote", marked(rf"\A% {TEXT_MARK}"))
-C_EXPORT = Kind("an earlier export", marked(rf"\A/\* {C_MARK}"))
-TEST_VECTORS = Kind("an earlier export", marked(rf'\A{{"format": "{VECTORS_FORMAT}"'))
-ONNX_EXPORT = Kind("an earlier export", marked(rf"{ONNX_FORMAT}.{{,1000}}\Z"))

@@ -54,18 +54,10 @@ def unreadable_parts(path: Path) -> list[str]:
     return sorted(torch.serialization.get_unsafe_globals_in_checkpoint(path))
 
 
-def load_network(network: nn.Module, state: State) -> None:
-    load_weights(network, state["network"])
-
-
-def load_target(target: nn.Module, state: State) -> None:
-    target.load_state_dict(state["target"])
-
-
 def start_from(network: nn.Module, folder: str) -> None:
     checkpoint = read_checkpoint(folder)
     try:
-        load_network(network, checkpoint["state"])
+        load_weights(network, checkpoint["state"]["network"])
     except (RuntimeError, TypeError, AttributeError, KeyError):
         theirs = checkpoint["settings"] or {}
         keys = [key for key in ("algorithm", "network", "hidden", "show_rules") if theirs.get(key)]

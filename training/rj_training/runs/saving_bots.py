@@ -4,14 +4,14 @@ import math
 import time
 
 import numpy as np
-from torch import nn
 
 from rj_env.bots import Bot, bot_file, load_bot
+from rj_env.bots.loading import is_network
 from rj_env.bots.network_bot import NetworkBot
 from rj_env.errors import DivergedError, InputError
 from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
-from rj_env.plugins import is_reference, takes
+from rj_env.plugins import is_reference
 from rj_env.units import Unit
 from rj_training.networks import Agent, freeze
 from rj_training.runs.folder import RunFolder
@@ -80,19 +80,12 @@ class BotSaver:
         """A bare module's values are for the win if the run's reward is."""
         player, objective = progress.bot, Unit.of_returns(getattr(self.settings, "reward", "dense")).objective
         with self.process.forked_rng(self.settings.seed):
-            if not _is_network(player):
+            if not is_network(player) or hasattr(player, "action_space"):  # as a policy of Stable-Baselines3 has
                 return load_bot(player, show_rules=getattr(self.settings, "show_rules", False) is True)
             bot = freeze(player, None if isinstance(player, Agent) else objective)
-            if progress.steps and isinstance(bot, NetworkBot) and not bot.has_memory and not _is_finite(bot):
+            if progress.steps and isinstance(bot, NetworkBot) and not _is_finite(bot):
                 raise DivergedError("the network's outputs turned NaN or blew up")
         return bot
-
-
-def _is_network(player: object) -> bool:
-    """Other torch modules are a function of observations and masks, or a policy of Stable-Baselines3."""
-    if not isinstance(player, nn.Module) or (hasattr(player, "predict") and hasattr(player, "action_space")):
-        return False
-    return takes(player.forward, 1) or hasattr(player, "first_state")
 
 
 def _is_finite(bot: NetworkBot) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from rj_env import Bot, play_match
 from rj_env.arena import measure_regret
-from rj_env.bots.plain import exact_scores
+from rj_env.bots.expectimax import exact_scores
 from rj_env.game import arrays
 from rj_env.game.families import codes_of
 from rj_training.algorithms import pqn, train

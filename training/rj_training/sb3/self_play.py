@@ -46,6 +46,7 @@ class SelfPlaySettings(AnyNetworkSettings):
     reward_scale: Positive  # by default, that of the other learners
     gamma: Share = 1.0  # the game is finite, and scored at its end
     learning_rate: Positive = 1.5e-3  # decays linearly to zero
+    keep_values: bool = True  # in the bot. The dense reward then leaves out an opponent's opening move
     pool: PoolSettings = PoolSettings()
 
     @classmethod
@@ -60,7 +61,7 @@ class SelfPlaySettings(AnyNetworkSettings):
     @property
     def has_values(self) -> bool:
         """Whether the bot keeps them. With a discount they are no expected result."""
-        return self.gamma == 1
+        return self.keep_values and self.gamma == 1
 
     @staticmethod
     def is_basic(chosen: Mapping[str, str]) -> bool:

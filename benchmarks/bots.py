@@ -1,4 +1,4 @@
-"""Each rung's speed and regret, and how many games taking out the luck saves."""
+"""Each level's speed and regret, and how many games taking out the luck saves."""
 
 import time
 
@@ -13,7 +13,7 @@ from rj_env.arena.regret import endgame_regret, read_endgames
 from rj_env.bots import LADDER
 
 
-def rungs():
+def levels():
     expert = load_bot("expert")
     games = next(Schedule(expert, expert, 300, 12, 0, 200).play())
     positions = np.random.default_rng(0).permutation(games.moves.positions)
@@ -48,11 +48,11 @@ def luck():
         width = (match.high - match.low) / (match.plain_high - match.plain_low)
         print(
             f"{first} against {second}: factor {match.luck_factor:.2f}, "
-            f"{saved:.1f}× fewer games, {width:.2f} of the plain width"
+            f"{saved:.1f}× fewer games, {width:.2f} of the raw width"
         )
 
 
 if __name__ == "__main__":
     on_one_core()
-    rungs()
+    levels()
     luck()

@@ -1,4 +1,4 @@
-"""PSRO: train a best response to the population's Nash mixture, add it, and repeat. Then plain self-play, as long.
+"""PSRO: train a best response to the population's Nash mixture, add it, and repeat. Then self-play, for as long.
 
 python examples/psro.py runs/psro [SEED] [ITERATIONS] [STEPS AN ITERATION] [DICE]
 """

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
+import psutil
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")} | {"VECLIB_MAXIMUM_THREADS": "1"}
 
@@ -80,9 +81,14 @@ def leave_nothing_behind() -> None:
 
 
 def kill_group(leader: int) -> None:
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
+    """Windows has no process groups, so there this ends the leader's descendants."""
+    with contextlib.suppress(ProcessLookupError, PermissionError, psutil.Error):
+        if sys.platform != "win32":
             os.killpg(leader, signal.SIGKILL)
+        else:
+            for descendant in psutil.Process(leader).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    descendant.kill()
 
 
 def _send(pipe: IO[bytes], message: object) -> None:

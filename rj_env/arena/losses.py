@@ -24,9 +24,9 @@ from rj_env.arena.mistakes import (
 )
 from rj_env.arena.pairs import Moves, PlayedGames, game_of
 from rj_env.bots import Bot, BotLike, load_bot
+from rj_env.bots.ladder import PerfectBot
 from rj_env.bots.learned import check_judge
 from rj_env.bots.names import short_name
-from rj_env.bots.plain import PerfectBot
 from rj_env.errors import InputError, whole_number
 from rj_env.game import arrays
 from rj_env.game.dice import DiceLike

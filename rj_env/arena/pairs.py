@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rj_env.arena.determinism import deterministic_answers
-from rj_env.arena.workers import NotCopied, OnProgress, Output, Workers
+from rj_env.arena.determinism import solves, why_not_shared
+from rj_env.arena.workers import OnProgress, Output, Workers
 from rj_env.bots import Bot, load_bot
 from rj_env.bots.bot import Chances
 from rj_env.bots.learned import ChosenGame, chosen_game
-from rj_env.bots.plain import PerfectBot
 from rj_env.bots.pool import drawn, mixture
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS
 from rj_env.errors import whole_number
@@ -110,7 +109,8 @@ class Schedule:
     ) -> Iterator[Output]:
         """What `examine` makes of the games of `play`, in order, with both jobs shared among the workers."""
         if workers.count > 1 and self.pairs > 1:
-            if not (reason := self._why_not_shared(workers)):
+            probed = int(np.clip(self.pairs // 4, 32, 256))  # about 1% of a long match's moves
+            if not (reason := why_not_shared(self._bots, sample_positions(probed, self.dice, self.rules), workers)):
                 batches = self._batches(-(-self.pairs // (_BATCHES_A_WORKER * workers.count)))
                 return workers.map(lambda openings, report: examine(self._played(openings, report)), batches, progress)
             warnings.warn(f"One process plays all the games, in place of the workers. {reason}", stacklevel=3)
@@ -120,37 +120,12 @@ class Schedule:
     def _bots(self) -> list[Bot]:
         return [bot for side in (self.first, self.second, self.judge) if side for bot, _ in mixture(side)]
 
-    def _why_not_shared(self, workers: Workers) -> str | None:
-        """Whether the workers' copies play as the bots do, in any batch. Copies go first, as a bot may have state."""
-        bots, probed = self._bots, int(np.clip(self.pairs // 4, 32, 256))  # about 1% of a long match's moves
-        positions = sample_positions(probed, self.dice, self.rules)
-        draws, every = np.random.default_rng(0).random(len(positions)), np.arange(len(positions))
-
-        def moves(bot: Bot, rows: Ints) -> Ints:
-            return bot.new_memory(len(every)).act(rows, positions[rows], draws[rows])
-
-        def copys_moves(index: int, _: OnProgress) -> Ints | None:
-            return deterministic_answers(lambda rows: moves(bots[index], rows), len(every))
-
-        try:
-            answers = list(workers.map(copys_moves, range(len(bots))))
-        except NotCopied as error:
-            return str(error)
-        for bot, answer in zip(bots, answers, strict=True):
-            if answer is None:
-                remedy = "Draw from its state" if bot.has_memory else "Make it a Bot with `probabilities`"
-                return f"{bot.name} answers the same position in different ways. {remedy}."
-        for bot, answer in zip(bots, answers, strict=True):
-            if not _solves(bot) and np.any(answer != moves(bot, every)):  # it would take the solver's memory here too
-                return f"A copy of {bot.name} plays other moves. Keep its weights in the bot, or in a bot file."
-        return None
-
     def _batches(self, most: int) -> list[Openings]:
         """With `perfect` as a player or the judge, they come one set of rules at a time, so each is solved once."""
         positions = self._openings()
         streams = rng.streams(rng.derived_seed(self.seed, 1), 2 * self.pairs)
         draws = np.random.default_rng(rng.derived_seed(self.seed, 3)).random((self.pairs, 2))
-        groups = codes_of(positions[:, 0]) * any(map(_solves, self._bots))
+        groups = codes_of(positions[:, 0]) * any(map(solves, self._bots))
         order, size = np.argsort(groups, kind="stable"), min(most, -(-_AT_ONCE // self.series))
         ends = np.union1d(np.arange(size, self.pairs, size), np.flatnonzero(np.diff(groups[order])) + 1)
         parts = ((part, np.column_stack([2 * part, 2 * part + 1]).ravel()) for part in np.split(order, ends))
@@ -218,7 +193,3 @@ def sample_positions(most: int, dice: DiceLike, rules: RulesLike) -> PositionArr
     player, one = load_bot("random-v1"), Position.opening(dice, 0, rules).rules
     seen = next(Schedule(player, player, 32, dice, 0, 20, one).play()).moves.positions
     return np.random.default_rng(0).permutation(seen)[:most]
-
-
-def _solves(bot: Bot) -> bool:
-    return any(isinstance(member, PerfectBot) for member in bot.with_members())

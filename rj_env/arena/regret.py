@@ -39,9 +39,9 @@ from rj_env.arena.pairs import DEFAULT_GAMES, PlayedGames, Schedule, game_of, pa
 from rj_env.arena.workers import OnProgress
 from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.bot import Chances, certain
+from rj_env.bots.ladder import PerfectBot
 from rj_env.bots.learned import unmet
 from rj_env.bots.names import short_name
-from rj_env.bots.plain import PerfectBot
 from rj_env.bots.pool import drawn, mixture
 from rj_env.engine.batch import DEFAULT_MAX_ROLLS, checked_series
 from rj_env.errors import InputError, checked_seed, whole_number

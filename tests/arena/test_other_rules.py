@@ -5,7 +5,7 @@ import pytest
 
 from rj_env import Bot, InputError, Pool, Rules, play_match, solve
 from rj_env.arena import best_response, measure_losses, measure_regret, play_tournament, read_games
-from rj_env.bots.plain import exact_scores
+from rj_env.bots.expectimax import exact_scores
 from rj_env.game import arrays
 from rj_env.solver import solutions
 

@@ -10,7 +10,7 @@ from rj_env import Bot, Position, load_bot
 from rj_env.arena.pairs import sample_positions
 from rj_env.bots import PolicyBot, save_bot
 from rj_env.bots.bot import certain
-from rj_env.bots.plain import GreedyBot
+from rj_env.bots.ladder import GreedyBot
 from rj_env.game import arrays
 from rj_env.solver import move_values
 from rj_env.units import POINTS_TO_COME, Unit

@@ -114,7 +114,7 @@ def test_a_name_cannot_steer_the_terminal_through_a_failed_hint(rj, monkeypatch)
     def fail(bot, positions):
         raise InputError("runs/\x1b[2J fails.")
 
-    monkeypatch.setattr("rj_env.bots.plain.PerfectBot.scores", fail)
+    monkeypatch.setattr("rj_env.bots.ladder.PerfectBot.scores", fail)
     for ran in (
         rj("play", "--position", OPENING, "--adviser", "perfect", stdin="hint\n"),
         rj("analyse", "-", "--bot", "perfect", stdin=OPENING),

@@ -33,7 +33,7 @@ VERBS = {
     },
     "Compare algorithms": {
         "benchmark": "rj benchmark baselines algorithms=pqn,td tasks=4 steps=1e5 --out runs/study",
-        "compare": "rj compare runs/mine published-v2 --out report",
+        "compare": "rj compare runs/mine published-v3 --out report",
     },
     "Play": {
         "play": "rj play --bot club --dice 6",

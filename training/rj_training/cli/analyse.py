@@ -30,7 +30,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Draw a position, rank its moves, and give its value."""
-    from rj_env.bots.plain import PerfectBot
+    from rj_env.bots.ladder import PerfectBot
     from rj_env.errors import InputError, quoted, suggestion
     from rj_env.game.position import live_position
     from rj_training.terminal import analysis

@@ -32,7 +32,7 @@ def command(
     bot: BotName,
     opponents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[OPPONENT]...", help="By default the levels up to expert; other rules, greedy."),
+        typer.Argument(metavar="[OPPONENT]...", help="By default the levels to expert; under other rules, to greedy."),
     ] = None,
     task: Annotated[
         str | None,
@@ -78,7 +78,7 @@ def command(
         _score_on_task(bot, task, as_json)
         return
 
-    from rj_env.arena import best_response, measure_losses, measure_regret, play_match
+    from rj_env.arena import Losses, Regret, best_response, measure_losses, measure_regret, play_match
     from rj_env.arena.display import Page, footnotes, game_in_words, versioned
     from rj_env.arena.losses import default_judge
     from rj_env.arena.match import matches_page
@@ -112,7 +112,9 @@ def command(
         judge = default_judge(sides, family, memory_gb) if judge is None else judge
         judging["judge"] = open_bot(judge, seed, memory_gb)
 
-    judged, lost, matches = None, None, []
+    judged: Losses | None = None
+    lost: Regret | None = None
+    matches = []
     with worker_pool(workers) as processes, GamesFile(save) if save else contextlib.nullcontext() as file:
         exploited = best_response(player, sides, rules=family).margin if exploitability else None
         if regret:
@@ -122,14 +124,14 @@ def command(
                 lost = measure_regret(player, count, **game, **how, memory_gb=memory_gb, progress=show)
             if lost.games is None and (sides != lost.dice or games is not None):
                 note(f"{sides} dice are too many to solve, so regret is measured on fixed endgames of 12-dice games.")
-        options = game | {"remove_luck": not plain, "precision": precision, "save": file, "workers": processes}
+        options: dict[str, Any] = {"remove_luck": not plain, "precision": precision, "save": file, "workers": processes}
         for rival in rivals:
             with progress_bar(f"Against {rival.name}") as show:
                 if losses:
-                    judged = measure_losses(player, rival, games, **options, **judging, progress=show)
+                    judged = measure_losses(player, rival, games, **game, **options, **judging, progress=show)
                     matches.append(judged.match)
                 else:
-                    matches.append(play_match(player, rival, games, **options, progress=show))
+                    matches.append(play_match(player, rival, games, **game, **options, progress=show))
 
     name, marked = short_name(player), unmet([player, *rivals], family)
     if as_json:
@@ -147,8 +149,9 @@ def command(
         page += matches_page(matches) if matches else []
         if on_ladder and family.is_published and not Sides.read(sides).is_handicap:
             page.append(f"On the ladder: {_standing(matches)}.")
-        for result in filter(None, (judged, lost)):
-            page += [part for part in result.page() if part not in footnotes(result.published_only)]
+        for result in (judged, lost):
+            if result:
+                page += [part for part in result.page() if part not in footnotes(result.published_only)]
         if exploited is not None:
             page.append(
                 f"Exploitability: a best response wins {exploited:.4f} points a game, averaged over both seats."

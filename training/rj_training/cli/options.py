@@ -87,7 +87,7 @@ def allow_only(context: typer.Context, names: Collection[str], where: str) -> No
 def open_bot(name: str, seed: int = 0, memory_gb: float | None = None) -> "Bot":
     """`memory_gb` is for `perfect`."""
     from rj_env.bots import load_bot
-    from rj_env.bots.plain import PerfectBot
+    from rj_env.bots.ladder import PerfectBot
     from rj_env.errors import real_number
 
     bot = load_bot(name, seed)

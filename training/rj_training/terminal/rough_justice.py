@@ -61,7 +61,7 @@ def play_rough_justice(
     position = start if isinstance(start, Position) else _throw_opening(start, rules, cup)
 
     turns: list[Turn] = []
-    rolls, pausing, memories = 0, watching, [bot and bot.new_memory(1) for bot in seats]
+    rolls, pausing, memories = 0, watching, [bot.new_memory(1) if bot else None for bot in seats]
     try:
         while not position.is_over and rolls < max_rolls:
             memory = memories[position.mover]

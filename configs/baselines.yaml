@@ -1,5 +1,5 @@
 # For `rj benchmark`: the shipped algorithms with their default settings.
-version: 1
+version: 2
 steps: 1_000_000
 seeds: 10
 tasks: [4, 8, 12]

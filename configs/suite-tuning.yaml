@@ -1,35 +1,19 @@
-# For `rj benchmark`: the same small tuning for each entry of suite.yaml, on one task and on other seeds.
-# Each tries its default learning rate, a third of it, three times it and nine times it.
-version: 1
-tasks: standard-v1
+# For `rj benchmark`: the same tuning for any entry, on two tasks together and on other seeds than a report's.
+# For your own: rj benchmark suite-tuning algorithms=my_pqn:train --out runs/tuning
+version: 2
+tasks: [early-v1, standard-v1]
 seeds: [100, 101]
+grid: # x3 is three times the entry's own value
+  learning_rate: [x0.33, x1, x3]
+  # A smaller batch gives more updates for each step, and fewer games give shorter rounds.
+  batch_size: [x0.125, x0.25, x0.5, x1]
+  parallel_games: [x0.25, x0.5, x1]
 algorithms:
-  pqn:
-    grid: {learning_rate: [2e-3, 6e-3, 1.8e-2, 5.4e-2]}
-  pqn_mlp:
-    algorithm: pqn
-    network: mlp
-    grid: {learning_rate: [2e-3, 6e-3, 1.8e-2, 5.4e-2]}
-  pqn_mlp_adam:
-    algorithm: pqn
-    network: mlp
-    optimiser: adam
-    grid: {learning_rate: [2e-3, 6e-3, 1.8e-2, 5.4e-2]}
-  pqn_original_mlp_adam:
-    algorithm: pqn_original
-    network: mlp
-    optimiser: adam
-    grid: {learning_rate: [1.67e-4, 5e-4, 1.5e-3, 4.5e-3]}
-  ppo_two_seat_mlp_adam:
-    algorithm: ppo_two_seat
-    network: mlp
-    optimiser: adam
-    grid: {learning_rate: [8.33e-4, 2.5e-3, 7.5e-3, 2.25e-2]}
-  ppo_two_seat:
-    network: faces
-    optimiser: muon
-    grid: {learning_rate: [8.33e-4, 2.5e-3, 7.5e-3, 2.25e-2]}
-  ppo:
-    grid: {learning_rate: [1e-3, 3e-3, 9e-3, 2.7e-2]}
-  alphazero:
-    grid: {learning_rate: [1.67e-3, 5e-3, 1.5e-2, 4.5e-2]}
+  pqn: {settings_from: published-v2/pqn}
+  pqn_mlp: {settings_from: published-v2/pqn_mlp}
+  pqn_mlp_adam: {settings_from: published-v2/pqn_mlp_adam}
+  pqn_original_mlp_adam: {settings_from: published-v2/pqn_original_mlp_adam}
+  ppo_two_seat_mlp_adam: {settings_from: published-v2/ppo_two_seat_mlp_adam}
+  ppo_two_seat: {settings_from: published-v2/ppo_two_seat}
+  ppo: {settings_from: published-v2/ppo}
+  alphazero: {settings_from: published-v2/alphazero}

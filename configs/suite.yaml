@@ -1,6 +1,6 @@
-# For `rj benchmark`: eight entries on the seven tasks of the suite, whose results ship as published-v2. See docs/suite.md.
-# Each has the best of the four learning rates that `rj benchmark suite-tuning` tries for it.
-version: 1
+# For `rj benchmark`: eight entries on the seven tasks of the suite, whose results ship as published-v2.
+# Only their learning rates were tuned: each has the best of four, on standard-v1 with the seeds 100 and 101.
+version: 2
 tasks: suite-v1
 seeds: 5
 baseline: pqn
@@ -14,7 +14,7 @@ algorithms:
   ppo_two_seat_mlp_adam: {algorithm: ppo_two_seat, network: mlp, optimiser: adam, learning_rate: 7.5e-3}
   # The same, beside pqn.
   ppo_two_seat: {network: faces, optimiser: muon, learning_rate: 7.5e-3}
-  # What most users would try first. It takes no other rules, so it has no overall score.
+  # What most users would try first.
   ppo: {learning_rate: 3e-3}
   # What the rules as a model are worth.
   alphazero: {learning_rate: 5e-3}

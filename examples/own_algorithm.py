@@ -1,55 +1,34 @@
-"""An algorithm of your own, for `rj benchmark` and `rj train`: REINFORCE with a linear policy, against `greedy`.
+"""An algorithm of your own, for `rj benchmark` and `rj train`: one-step actor-critic, by self-play.
 
 rj benchmark examples/own_algorithm.yaml --out runs/own
 """
 
-import gymnasium as gym
-import numpy as np
-from scipy.special import softmax
+import itertools
 
-from rj_env.bots import PolicyBot
+import torch
+
 from rj_training import runs
+from rj_training.networks import Agent
 
 
-class Settings(runs.Settings):
-    """The config's keys, beside `steps`, `seed` and `dice`."""
-
-    games: runs.Whole = 128  # an int that may be written 1e3
-    rollout_steps: runs.Whole = 16
-    learning_rate: float = 1.0
-    gamma: float = 0.9
+class Settings(runs.NetworkSettings):  # with these as its base, it takes any task, network and optimiser
+    parallel_games: runs.Whole = 256
+    entropy: runs.Real = 0.02
 
 
 def train(settings, state):
-    envs = gym.make_vec(
-        "rj_env:rj_env/RoughJustice-v0",
-        settings.games,
-        opponent="greedy",
-        dice=settings.dice,
-        reward="dense",
-        autoreset_mode="SameStep",
-    )
-    random = np.random.default_rng(settings.seed)
-    observations, info = envs.reset(seed=int(random.integers(2**62)))
-    weights = np.zeros((envs.single_observation_space.shape[0], envs.single_action_space.n))
-
-    steps = 0
-    while True:
-        bot = PolicyBot([(weights.T, np.zeros(weights.shape[1]))])  # or any function (observations, masks) -> actions
-        yield runs.Progress(steps, bot)  # the run ends here once the steps reach settings.steps
-
-        rollout = []
-        for _ in range(settings.rollout_steps):
-            scores = np.where(info["action_mask"], observations @ weights, -np.inf)
-            actions = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)  # a draw from the softmax
-            slopes = np.eye(scores.shape[1])[actions] - softmax(scores, axis=1)  # of the action's log-probability
-            following, rewards, terminated, truncated, info = envs.step(actions)
-            rollout.append((observations, slopes, rewards, terminated | truncated))
-            observations = following
-
-        returns = np.zeros(settings.games)
-        for seen, slopes, rewards, ended in reversed(rollout):
-            returns = rewards + settings.gamma * returns * ~ended
-            advantages = (returns - returns.mean()) / (returns.std() + 1e-8)
-            weights += settings.learning_rate * seen.T @ (advantages[:, None] * slopes) / settings.games / len(rollout)
-        steps += settings.games * settings.rollout_steps
+    network, games = settings.new_network(), settings.games(settings.parallel_games)
+    optimiser = settings.new_optimiser(network)
+    for steps in itertools.count(0, len(games)):
+        yield runs.Progress(steps, Agent(network, settings.unit))  # the run ends here at settings.steps
+        settings.begin_round(steps, optimiser)
+        scores, values = network(torch.from_numpy(games.observations))
+        policy = torch.distributions.Categorical(logits=scores.masked_fill(~torch.from_numpy(games.masks), -1e4))
+        actions = policy.sample()
+        following, _, rewards, terminated, truncated = map(torch.from_numpy, games.step(actions.numpy()))
+        to_come = games.sign * ~(terminated | truncated) * network(following)[1].detach()  # for the side that moved
+        errors = rewards * settings.unit.scale + to_come - values
+        gain = errors.detach() * policy.log_prob(actions) + settings.entropy * policy.entropy()
+        optimiser.zero_grad()
+        (errors.square() - gain).mean().backward()
+        optimiser.step()

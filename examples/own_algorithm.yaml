@@ -1,11 +1,7 @@
 # From the top of the repository: rj benchmark examples/own_algorithm.yaml --out runs/own
-steps: 300_000
+tasks: [early]
 seeds: 3
-tasks: [4]
+baseline: pqn
 algorithms:
-  reinforce:
-    algorithm: examples.own_algorithm:train
-  reinforce_slow:
-    algorithm: examples.own_algorithm:train
-    learning_rate: 0.3
-  ppo:
+  pqn:
+  actor_critic: {algorithm: "examples.own_algorithm:train"}

@@ -2,7 +2,8 @@
 steps: 500_000
 seeds: 5
 tasks: [{train: 4..8, score: [4..8, 12, 16]}]
-scoring: {games: 2000, anchor_games: 20_000, curve_points: 5, curve_games: 400}
+scoring: {games: 2000, curve_points: 5, curve_games: 400}
 algorithms:
   mlp: {algorithm: pqn, network: mlp}
   faces: {algorithm: pqn, network: faces}
+baseline: mlp

@@ -8,14 +8,18 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from rj_env.provenance import without_home
+from rj_env.upgrade import runs as training
+
 VERSION = 3  # of every file of results
 CONFIG_VERSION = 2
+DROPPED_PICTURES = [f"{name}.{end}" for name in ("halvings", "iqm", "improvement", "regret") for end in ("png", "pdf")]
 
 Data = dict[str, Any]
 
 _EXTRA = ("regret", "regret_low", "regret_high", "regret_source", "regret_caution")
 _COST = ("steps", "seconds", "counted_steps", "cpu_seconds", "parameters")
-_OF_THE_TASK = ("version", "seed", "steps", "dice", "threads", "curves", "rules", "show_rules")
+_OF_THE_TASK = ("version", "seed", "steps", "dice", "threads", "curves", "rules", "show_rules", "series")
 _UNUSED_SCORING = ("regret_games", "anchor_games")
 _USED_THE_RULES = ("td", "alphazero")
 _KEPT_THEIR_BOT = ("ppo", "dqn", "td")  # in 1.0.0
@@ -77,6 +81,7 @@ def upgrade_results(stored: Data, named: Mapping[str, Data]) -> Data:
         | (_score(tasks[row["task"]], row) or {} if row.get("error") is None else {})
         | {
             "status": row.get("status") or ("finished" if row.get("error") is None else "failed"),
+            "error": row.get("error") and without_home(row["error"]),
             "processor": " or ".join(processors) or None,
             "uses_rules": entries[row["algorithm"]].get("uses_rules", False),
             "task": row["task"],
@@ -110,7 +115,8 @@ def _extra(scores: Data) -> Data:
 
 
 def _settings(recipe: Data) -> Data:
-    return {key: value for key, value in recipe.items() if key not in _OF_THE_TASK and not key.startswith("scoring.")}
+    items = training.upgrade_config(recipe).items()
+    return {key: value for key, value in items if key not in _OF_THE_TASK and not key.startswith("scoring.")}
 
 
 def _given_name(name: str, sources: list[str]) -> str | None:

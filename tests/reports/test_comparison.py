@@ -3,32 +3,18 @@ import json
 import random
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from rj_training.reports import pictures, stored, tables
-from rj_training.reports.summary import Summary
+from rj_env.tasks import SUITES, load_task
+from rj_training.reports import results as stored
+from tests.reports.conftest import results, rows
 
 TOP = Path(__file__).parents[2]
-RELEASED = TOP / "tests/released/1.0.0/benchmark"
-TABLES = ("runs", "curves", "anchors")
-
-
-@pytest.fixture
-def make(study_from, tmp_path, monkeypatch):
-    """Writes a made-up benchmark's tables into a folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def make(name, *arguments, **options):
-        Path(name).mkdir()
-        tables.write_tables(Summary(study_from(*arguments, **options)), Path(name))
-
-    return make
-
-
-def results(folder="out"):
-    return json.loads(Path(folder, "results.json").read_text())
+pytestmark = pytest.mark.usefixtures("no_pictures")
 
 
 def rewrite(folder, **changes):
@@ -39,42 +25,14 @@ def runs():
     return [(run["algorithm"], run["dice"], run["seed"], run["source"]) for run in results()["runs"]]
 
 
-def test_seeds_from_two_folders_give_the_figures_of_one_benchmark(rj, make, no_pictures):
-    config = {"algorithms": "dqn,td", "tasks": [4, {"train": "2..3", "score": "4v5"}]}
-    for name, seeds in (("a", [2, 3]), ("b", [0, 1, 2]), ("whole", 4)):
-        make(name, config | {"seeds": seeds})
-    status, out, _ = rj("compare", "a", "b/results.json", "./a", "--out", "out")
-    assert status == 0 and "counts once. Left out: 12." in out
-    assert all(results()[table] == results("whole")[table] for table in ("summary", "curves", "entries"))
-    assert rj("compare", "out", "whole", "--out", "again").status == 0
-    assert results("again")["summary"] == results("whole")["summary"]
-
-
-def test_only_shared_tasks_are_used_and_seeds_may_differ_in_number(rj, make, no_pictures):
-    make("a", {"tasks": [4, 8]})
-    make("b", {"algorithms": "dqn", "tasks": [4, 12], "seeds": 3})
-    status, out, _ = rj("compare", "a", "b", "--out", "out")
-    assert runs() == [*(("dqn", 4, seed, "b") for seed in range(3)), ("td", 4, 0, "a"), ("td", 4, 1, "a")]
-    for text in (out, Path("out/report.md").read_text("utf-8")):
-        assert status == 0 and "that all share are used: 4 dice. Left out: 8 dice, 12 dice." in text
-
-
-def test_a_name_with_other_settings_is_kept_apart(rj, make, no_pictures):
-    make("a", {"algorithms": {"td": {"trace": 0.5}}})
-    make("b", {"algorithms": {"td": {"trace": 0.1}}})
-    assert "td (a) is not pooled with td (b): trace is 0.5, not 0.1." in rj("compare", "a", "b", "--out", "out").out
-    assert [name for name, *_ in runs()] == ["td (b)"] * 2 + ["td (a)"] * 2
-
-
-def test_a_finished_run_takes_the_place_of_its_failed_twin(rj, make, no_pictures):
-    make("a", {}, lambda job: None if job.seed else -1)
-    make("b", {})
-    rj("compare", "a", "b", "--out", "out")
-    assert [source for *_, source in runs()] == ["a", "b"]
+def submit(folder, bot, seeds=range(3), task=2):
+    for seed in seeds:
+        with load_task(task, steps=100).model_copy(update={"games": 200}).run(folder, seed=seed) as run:
+            run.submit(bot, steps=100)
 
 
 @pytest.fixture
-def compared(rj, no_pictures):
+def compared(rj):
     """All that a comparison gives, but for where it came from."""
 
     def compare(*sources, out="out"):
@@ -84,96 +42,124 @@ def compared(rj, no_pictures):
     return compare
 
 
+def test_folders_of_task_run_get_verdicts_under_their_own_names(rj, make):
+    submit("results/weak", "random")
+    submit("results/first", "novice")
+    Path("results/first").rename("results/mine")
+    Path("results/mine/dice-2/seed-9").mkdir()
+    status, out, _ = rj("compare", "results/mine", "results/weak", "--out", "out", "--baseline", "weak")
+    [overall] = rows("out", "summary", measure="difference", task=None)
+    assert (status, overall["algorithm"], overall["verdict"]) == (0, "mine", "better")
+    assert "mine (uses the rules; trained against novice-v1; declared steps)" in out
+    assert "as under way or killed, which may flatter it: dice-2/seed-9" in out
+    assert "Name one with --baseline" in rj("compare", "results/mine", "results/weak", "--out", "out").out
+    assert "Name each of them" in rj("compare", "results", "--out", "out").err
+    assert "holds runs" in rj("compare", "results/mine", "--out", "results/weak").err
+
+
+def test_an_entry_that_lacks_a_task_has_verdicts_on_the_others_only(rj, make):
+    make("mine", "ab", ["early", "win"], range(5))
+    rewrite("mine", runs=[row for row in results("mine")["runs"] if (row["algorithm"], row["task"]) != ("b", "win-v1")])
+    assert "no verdict: no runs on win-v1" in rj("compare", "mine", "published-v2", "--out", "out").out
+    found = {row["task"]: row["verdict"] for row in rows("out", "summary", measure="difference", algorithm="b")}
+    assert found == {None: None, "early-v1": "better", "win-v1": None}
+
+
+def test_seeds_from_two_folders_give_the_figures_of_one_benchmark(rj, make):
+    for name, seeds in (("a", [2, 3]), ("b", [0, 1, 2]), ("whole", range(4))):
+        make(name, ["dqn", "td"], [4, {"train": "2..3", "score": "4v5"}], seeds)
+    status, out, _ = rj("compare", "a", "b/results.json", "./a", "--out", "out")
+    assert status == 0 and "counts once. Left out: 8." in out
+    assert all(results()[table] == results("whole")[table] for table in ("summary", "curves", "entries"))
+
+
+def test_only_shared_tasks_are_used_and_seeds_may_differ_in_number(rj, make):
+    make("a", tasks=[4, 8])
+    make("b", ["dqn"], [4, "early"], range(3))
+    status, out, _ = rj("compare", "a", "b", "--out", "out")
+    assert runs() == [*(("dqn", 4, seed, "b") for seed in range(3)), ("td", 4, 0, "a"), ("td", 4, 1, "a")]
+    for text in (out, Path("out/report.md").read_text("utf-8")):
+        assert status == 0 and "that all share are used: 4 dice. Left out: early-v1; 8 dice." in text
+
+
+def test_a_name_with_other_settings_is_kept_apart_and_the_baseline_is_still_known(rj, make):
+    make("a", {"td": {"trace": 0.5}}, baseline="td")
+    make("b", {"td": {"trace": 0.1}})
+    out = rj("compare", "a", "b", "--out", "out").out
+    assert "td (a) is not pooled with td (b): trace is 0.5, not 0.1." in out
+    assert "against td (a)" in out and "td (b) differs from td (a) in trace." in out
+
+
+def test_a_finished_run_takes_the_place_of_its_failed_twin(rj, make):
+    make("a", value=lambda run: None if run.seed else 2)
+    make("b")
+    rj("compare", "a", "b", "--out", "out")
+    assert [source for *_, source in runs()] == ["a", "b"]
+
+
 def test_neither_order_nor_stages_change_a_comparison(make, compared):
-    both = {"algorithms": "td,dqn", "tasks": [4, 8]}
-    make("a", both | {"seeds": [0, 1]})
-    make("b", both | {"seeds": [1, 2]})
-    make("c", both | {"algorithms": {"td": {"trace": 0.1}}}, lambda job: -3 - job.seed)
-    rewrite("b", anchors=[each | {"margin": -20.00001, "low": -21, "high": -19} for each in results("b")["anchors"]])
+    make("a", ["td", "dqn"], [4, 8], [0, 1])
+    make("b", ["td", "dqn"], [4, 8], [1, 2])
+    make("c", {"td": {"algorithm": "td", "trace": 0.1}}, [4, 8], value=lambda run: -3 - run.seed)
     whole = compared("a", "b", "c")
     assert list(whole["entries"]) == ["dqn", "td (c)", "td (a)"]
-
     for folder in "abc":
-        shuffled = {key: random.Random(0).sample(results(folder)[key], len(results(folder)[key])) for key in TABLES}
-        rewrite(folder, **shuffled, algorithms=dict(reversed(results(folder)["algorithms"].items())))
+        tables = {key: results(folder)[key] for key in ("runs", "curves")}
+        rewrite(folder, **{key: random.Random(0).sample(table, len(table)) for key, table in tables.items()})
     assert compared("c", "b", "a") == whole
     for first, second, last in ("acb", "bca"):
         compared(first, second, out="stage")
         assert compared(last, "stage") == whole
-    rewrite(
-        "stage", entries={name: {"release": entry["release"]} for name, entry in results("stage")["entries"].items()}
-    )
-    assert compared("stage", "a")["runs"] == whole["runs"]  # as release 1.1.0 stored a stage
 
 
-@pytest.mark.parametrize(("table", "key"), [("runs", "margin"), ("runs", "regret"), ("curves", "margin")])
-def test_two_results_for_one_seed_must_agree_in_all_but_time(rj, make, compared, table, key):
-    make("a", {})
-    make("b", {})
-    rewrite("b", runs=[row | {"seconds": 9, "margin": row["margin"] * 1.000004} for row in results("b")["runs"]])
+def test_two_results_for_one_seed_must_agree_in_all_but_time(rj, make, compared):
+    make("a")
+    make("b", value=lambda run: (2 + run.seed / 10) * 1.000004, changes=lambda run: {"seconds": 9})
+    make("c", value=lambda run: 2)
     assert compared("a", "b") == compared("b", "a")
-    rewrite("b", **{table: [row | {key: row[key] + row["seed"]} for row in results("b")[table]]})
-    for order in ("ab", "ba"):
-        status, _, err = rj("compare", *order, "--out", "out")
-        assert status == 2 and "different results for td, 4 dice, seed 1" in err
+    status, _, err = rj("compare", "c", "a", "--out", "out")
+    assert status == 2 and "different results for td, 4 dice, seed 1" in err
 
 
-def test_scales_that_differ_are_refused(rj, make):
-    make("a", {})
-    make("b", {"seeds": [5]})
-    rewrite("b", anchors=[each | {"margin": -9, "low": -10, "high": -8} for each in results("b")["anchors"]])
-    assert "-20.00 in a and -9.00 in b" in rj("compare", "a", "b", "--out", "out").err
-
-
-def test_times_are_not_compared_across_processors(rj, make, monkeypatch):
-    monkeypatch.setattr(pictures, "_FORMATS", ["png"])
-    make("a", {"seeds": [0]})
-    make("b", {"seeds": [1]}, processor="other")
-    rj("compare", "a", "--out", "out")
-    assert Path("out/curves-time.png").exists()
-    assert "processors differ (one, other)" in rj("compare", "a", "b", "--out", "out").out
-    assert Path("out/curves-steps.png").exists() and not Path("out/curves-time.png").exists()
-    assert "curves-time" not in Path("out/report.md").read_text("utf-8")
-    assert "seconds" not in {row["measure"] for row in results()["summary"]}
+def test_times_across_processors_are_marked_or_left_out(rj, make):
+    make("a", baseline="td")
+    make("b", ["mine"], changes=lambda run: {"processor": "other"})
+    out = rj("compare", "a", "b", "--out", "out").out
+    assert "processors differ (one, other)" in out and "1.00×, other processor" in out
+    assert not {"seconds", "cpu_seconds"} & {row["measure"] for row in results()["summary"]}
 
 
 @pytest.mark.parametrize(
-    ("config", "message"),
+    ("options", "message"),
     [
-        ({"steps": 200}, "steps is 100 in a and 200 in b"),
-        ({"scoring": {"games": 10, "seed": 7}}, "with scoring.seed=7 scoring.games=10"),
+        ({"terms": {"steps": 200}}, "steps is 500000 in a and 200 in b"),
+        ({"terms": {"games": 10, "seed": 7}}, "with scoring.games=10 scoring.seed=7"),
         ({"tasks": 5}, "a has 4 dice; b has 5 dice"),
         ({"tasks": {"train": 3, "score": 4}}, "No task is in all"),
     ],
 )
-def test_what_cannot_be_compared_is_refused_with_the_difference(rj, make, config, message):
-    make("a", {})
-    make("b", config)
+def test_what_cannot_be_compared_is_refused_with_the_difference(rj, make, options, message):
+    make("a")
+    make("b", **options)
     status, out, err = rj("compare", "a", "b", "--out", "out")
     assert (status, out) == (2, "") and message in err and not Path("out").exists()
 
 
 @pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        ({"version": 2}, "Upgrade"),
-        ({"runs": []}, "damaged"),
-        ({"curves": []}, "damaged"),
-        ({"anchors": []}, "damaged"),
-        ({"algorithms": {}}, "damaged"),
-        ({"config": None}, "damaged"),
-    ],
+    "damage", [{"runs": []}, {"tasks": {}}, {"algorithms": {}}, {"config": None}, {"config": {"baseline": "x"}}]
 )
-def test_results_that_are_not_whole_are_refused(rj, make, damage, message):
-    make("a", {})
+def test_results_that_are_not_whole_are_refused(rj, make, damage):
+    make("a")
     rewrite("a", **damage)
-    assert message in rj("compare", "a", "--out", "out").err
+    assert "damaged" in rj("compare", "a", "--out", "out").err
+    rewrite("a", version=4)
+    assert "Upgrade" in rj("compare", "a", "--out", "out").err
 
 
 @pytest.mark.parametrize("out", ["a", "benchmark", "notes"])
 def test_the_report_never_takes_the_place_of_other_files(rj, make, out):
-    make("a", {})
-    shutil.copytree(RELEASED, "benchmark")
+    make("a")
+    shutil.copytree(TOP / "tests/released/1.0.0/benchmark", "benchmark")
     Path("notes").mkdir()
     Path("notes/report.md").write_text("mine")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
@@ -181,59 +167,52 @@ def test_the_report_never_takes_the_place_of_other_files(rj, make, out):
     assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
 
 
-def test_the_first_releases_folder_is_read_whole(rj, make, no_pictures):
-    old = results(RELEASED)
-    make("mine", {key: old["config"][key] for key in ("steps", "scoring", "tasks")})
-    rewrite("mine", anchors=old["anchors"])
-    assert rj("compare", RELEASED, "mine", "--out", "out").status == 0
-    for table in ("runs", "curves"):
-        assert all(row.items() <= new.items() for row, new in zip(old[table], results()[table], strict=False))
-    assert results()["algorithms"]["ppo"] == old["algorithms"]["ppo"]
-    assert results()["entries"]["ppo"]["release"] == "1.0.0" and results()["entries"]["ppo"]["step_meaning"]
+def test_a_source_is_named_without_its_folders(rj, make, tmp_path):
+    for name in ("one", "two"):
+        Path(name).mkdir()
+        make(f"{name}/sweep", [name])
+    rj("compare", tmp_path / "one/sweep", "two/sweep/results.json", "--out", "out")
+    assert {source for *_, source in runs()} == {"one/sweep", "two/sweep"}
 
 
-def test_the_published_baselines_are_frozen():
-    texts = {name: (stored.PUBLISHED_FOLDER / file).read_text("utf-8") for name, file in stored.PUBLISHED.items()}
-    digests = {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
-    assert digests == {
-        "published": "028b172ec3e5c757",
-        "published-v1": "028b172ec3e5c757",
-        "published-v2": "71de5b1345cf79f5",
-    }
+def test_the_baselines_are_frozen():
+    texts = {name: stored.BASELINES[name].read_text("utf-8") for name in ("published", "published-v1", "published-v2")}
+    digests = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts.values()]
+    assert digests == ["028b172ec3e5c757", "028b172ec3e5c757", "71de5b1345cf79f5"]
 
 
-def test_a_benchmark_with_the_default_scoring_joins_the_published_baselines(rj, make, no_pictures):
-    make("mine", {"algorithms": {"mine": {"algorithm": "ppo"}}, "steps": 1_000_000, "tasks": [12, 5]})
-    published = stored.read_study("published").anchors[12].model_dump()
-    rewrite("mine", anchors=[published, published | {"dice": 5}])
-    status, out, _ = rj("compare", "mine", "published", "--out", "out")
-    assert status == 0 and "Only the tasks that all share are used" in out
-    for text in (out, Path("out/report.md").read_text("utf-8"), Path("out/main-table.tex").read_text("utf-8")):
-        assert "alphazero, pqn: faces and muon." in text and "dqn, mine, ppo: mlp and adam." in text
-    names = ("ppo", "dqn", "td", "pqn", "alphazero")
-    assert [run for run in runs() if run[0] != "mine"] == sorted(
-        (name, 12, seed, "published") for name in names for seed in range(10)
-    )
-    assert [name for name, entry in results()["entries"].items() if entry["uses_rules"]] == ["alphazero", "td"]
+def test_a_new_entry_gets_verdicts_against_the_stored_pqn(rj, make):
+    make("mine", ["mine"], "suite", range(5), lambda run: 6 + run.seed / 100)
+    assert rj("compare", "mine", "published-v2", "--out", "out").status == 0
+    found = rows("out", "summary", measure="difference", algorithm="mine", versus="pqn", verdict="better")
+    assert [row["task"] for row in found] == [None, *SUITES["suite-v1"]]
 
 
-def test_published_is_a_packed_benchmark_that_cannot_be_packed_over(rj, make, no_pictures, tmp_path, monkeypatch):
-    monkeypatch.setattr(stored, "PUBLISHED_FOLDER", tmp_path)
-    make("ours", {"algorithms": "dqn,td", "seeds": 3}, lambda job: -1 / 3 - job.seed)
-    make("mine", {"algorithms": "ppo"})
-
-    monkeypatch.setattr("sys.argv", ["pack", "ours", "published-v1.json"])
+def test_benchmarks_and_submitted_runs_are_packed_together_and_never_packed_over(make, compared, monkeypatch):
+    make("ours", ["dqn", "td"], "suite", range(3), lambda run: 4 / 3 + run.seed, "td")
+    make("adapt", ["td", "memory"], "adapt", range(3))
+    submit("template", "greedy")
+    monkeypatch.setattr("sys.argv", ["pack", "ours", "adapt", "template", "packed.json"])
     pack = runpy.run_path(str(TOP / "tools/pack_baselines.py"))["main"]
     pack()
-    assert "runs/" not in Path("published-v1.json").read_text()
     with pytest.raises(SystemExit):
         pack()
-    assert rj("compare", "published", "mine", "--out", "out").status == 0
-    assert [run["score"] for run in results()["runs"] if run["source"] == "published"] == pytest.approx(
-        [r["score"] for r in results("ours")["runs"]]
-    )
-    assert {(name, source) for name, *_, source in runs()} == {
-        ("td", "published"),
-        ("dqn", "published"),
-        ("ppo", "mine"),
-    }
+    assert "seed-0" not in Path("packed.json").read_text()
+    again = compared("packed.json")
+    assert list(again["entries"]) == ["dqn", "memory", "td", "template"] and again["config"]["baseline"] == "td"
+    assert rows("out", "summary", measure="overall", algorithm="td")[0]["value"] == pytest.approx(7 / 3, abs=1e-5)
+    assert len(rows("out", "runs", algorithm="td", task="adapt-v1")[0]["by_game"]) == 5
+
+
+def test_comparing_imports_no_torch():
+    code = "import sys, rj_training.reports, rj_training.cli.compare; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.slow
+def test_rliable_takes_a_reports_runs(make, monkeypatch, capsys):
+    pytest.importorskip("rliable")
+    make("a", ["td"], ["early", "win"], range(4), lambda run: [1, 2, 3, 9][run.seed])
+    monkeypatch.setattr("sys.argv", ["example", "a/runs.csv"])
+    runpy.run_path(str(TOP / "examples/with_rliable.py"))
+    assert capsys.readouterr().out.startswith("td: 2.50 (")

@@ -1,6 +1,4 @@
 import csv
-import dataclasses
-import json
 import re
 import shutil
 
@@ -8,172 +6,215 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rj_env import InputError
-from rj_training.reports import report
-from rj_training.reports.latex import main_table
-from rj_training.reports.markup import latex_text
+from rj_training.charts.style import line_style
+from rj_training.reports import latex, markdown, pictures
+from rj_training.reports.folder import FILES, write_report
 from rj_training.reports.summary import Summary
 from rj_training.reports.wording import cautions
+from tests.reports.conftest import made_up, rows
 
-FILES = {name for name in report.FILES if not name.startswith("halvings")}  # which is the suite's
 ODD = r"=1+1 | $\frac$ *a* <b> [c](d) `e` &amp;"
-MARGINS = {  # on 4 dice and on 12, by seed
-    "td": {4: [-2, -4], 12: [-6, 6]},
-    ODD: {4: [-10, None], 12: [-30, -45]},
-    "_broken": {4: [None, None], 12: [None, None]},
-}
+LEVELS = {"pqn": 3, "same": 3, "good": 3.5, ODD: 2, "_broken": None}
+FIVE = range(5)
+
+
+def level(run):
+    failed = LEVELS[run.algorithm] is None or (run.algorithm, run.task.name, run.seed) == (ODD, "early-v1", 1)
+    return None if failed else LEVELS[run.algorithm] + run.seed / 100
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, study_from):
-    config = {"algorithms": [{"name": name, "algorithm": "td"} for name in MARGINS], "tasks": [4, 12]}
-    study = study_from(config, lambda job: MARGINS[job.name][job.dice][job.seed], error="@bad\n# news")
-    folder = tmp_path_factory.mktemp("report")
-    report.write_report(Summary(study), folder)
-    return folder
-
-
-def rows(folder, table, **where):
-    found = json.loads((folder / "results.json").read_text())[table]
-    return [row for row in found if where.items() <= row.items()]
-
-
-def test_scores_run_from_random_at_0_to_expert_at_1(folder):
-    assert [row["score"] for row in rows(folder, "runs", algorithm="td")] == pytest.approx([0.9, 0.8, 0.9, 1.1])
-
-
-def test_a_failed_run_is_listed_and_counts_as_random_only_when_pooling(folder):
-    [failed] = rows(folder, "runs", algorithm=ODD, status="failed")
-    assert (failed["dice"], failed["seed"], failed["score"], failed["margin"]) == (4, 1, None, None)
-    [iqm] = rows(folder, "summary", algorithm=ODD, measure="iqm")
-    assert (iqm["value"], iqm["finished"], iqm["failed"]) == (0.375, 3, 1)  # the middle of 0, 0.25, 0.5 and 0.5
-    [margin] = rows(folder, "summary", algorithm=ODD, measure="margin", dice=4)
-    assert (margin["value"], margin["low"], margin["failed"]) == (-10, None, 1)
-    assert {row["value"] for row in rows(folder, "summary", algorithm="_broken")} == {None}
-
-
-def test_the_report_owns_up_to_failures_few_seeds_and_tds_look_ahead(folder):
-    text = (folder / "report.md").read_text(encoding="utf-8")
-    for phrase in ("5 of 12 runs failed", "-10.00, 1 of 2 runs", "With 2 seeds", "every outcome of every legal move"):
-        assert phrase in text
-    assert "| 4 dice, own games | 12 dice, 12-dice endgames |" in text
-
-
-def test_a_baseline_gets_verdicts_on_numbers_of_dice_too(study_from, tmp_path, no_pictures):
-    config = {"algorithms": "td,dqn", "seeds": 5, "baseline": "dqn"}
-    report.write_report(Summary(study_from(config, lambda job: -job.seed - 9 * (job.name == "dqn"))), tmp_path)
-    [row] = rows(tmp_path, "summary", measure="difference")
-    assert (row["algorithm"], row["versus"], row["verdict"], row["value"]) == (
-        "td",
-        "dqn",
-        "better",
-        pytest.approx(0.45),
+def report(tmp_path_factory):
+    costs = {"good": {"cpu_seconds": 2.5, "uses_rules": True}}
+    results = made_up(
+        LEVELS.keys(), ["early", "adapt", 4], FIVE, level, "pqn", changes=lambda run: costs.get(run.algorithm, {})
     )
+    return write_report(results, tmp_path_factory.mktemp("report"))
 
 
-def test_names_stay_text_in_markdown(folder):
-    tokens = MarkdownIt().enable("table").parse((folder / "report.md").read_text(encoding="utf-8"))
-    cells = [
-        [part.content for part in token.children] for token in tokens if token.children and "=1+1" in token.content
-    ]
+def text_of(folder, name="report.md"):
+    return (folder / name).read_text(encoding="utf-8")
+
+
+def differences(results, **where):
+    summary = Summary(results)
+    return {(name, task and task.name): found for (name, task), found in summary.differences.items()}
+
+
+def test_the_overall_verdict_comes_first_with_the_ratio_of_cpu_time(report):
+    overall = rows(report.folder, "summary", measure="difference", task=None)
+    assert overall == report.summary[:4] and {row["versus"] for row in overall} == {"pqn"}
+    assert [row["verdict"] for row in overall] == ["not shown", "better", "worse", "worse"]
+    assert overall[1]["value"] == pytest.approx(0.5)  # in halvings, without the task that is in points
+    assert rows(report.folder, "summary", measure="cpu_ratio", algorithm="good")[0]["value"] == 2.5
+    for text in (str(report), text_of(report.folder)):
+        assert re.search(r"good \(uses the rules\)[ |]+better[ |]+\+0\.50 .*2\.50×", text[:600])
+        assert "leave out 4 dice" in text
+
+
+def test_a_failed_run_scores_0_halvings_and_on_a_task_of_ones_own_bars_the_verdict(report):
+    [failed] = rows(report.folder, "runs", algorithm=ODD, status="failed")
+    assert (failed["task"], failed["halvings"], failed["gap"]) == ("early-v1", 0, None)
+    [mean] = rows(report.folder, "summary", algorithm=ODD, measure="halvings", task="early-v1")
+    assert (mean["value"], mean["finished"], mean["failed"]) == (pytest.approx(8.09 / 5), 4, 1)
+    own = {row["algorithm"]: row for row in rows(report.folder, "summary", measure="difference", task="4 dice")}
+    assert (own["good"]["verdict"], own["good"]["value"]) == ("better", pytest.approx(0.5))
+    assert (own["_broken"]["verdict"], own["_broken"]["caution"]) == (None, "a run failed")
+    assert "16 of 75 runs failed" in text_of(report.folder) and len(report.failed) == 16
+
+
+def test_a_whole_suite_is_the_overall_score_whatever_stands_beside_it():
+    def value(run):
+        return 2 + run.seed / 10 + (run.algorithm == "a") * (5 if run.task.name == "adapt-v1" else 1)
+
+    alone, beside = (made_up("ab", tasks, FIVE, value, "b") for tasks in ("suite", ["suite", "adapt"]))
+    assert differences(alone)["a", None] == differences(beside)["a", None]
+    assert Summary(beside).suite == "suite-v1" and Summary(made_up("ab", ["early", "win"])).suite is None
+
+
+def test_one_estimate_has_one_interval():
+    summary = Summary(results := made_up("abc", "early", FIVE, baseline="a"))
+    assert differences(results)["b", None] == differences(results)["b", "early-v1"]
+    assert summary.score("b", None) == summary.score("b", summary.tasks[0])
+
+
+def test_overall_intervals_widen_with_the_entries_and_the_others_with_the_tasks():
+    two, eight = (differences(made_up(names, ["early", "win"], FIVE, baseline="a")) for names in ("ab", "abcdefgh"))
+    assert eight["b", None].high > two["b", None].high and eight["b", "win-v1"] == two["b", "win-v1"]
+    assert differences(made_up("ab", "suite", FIVE, baseline="a"))["b", "win-v1"].high > two["b", "win-v1"].high
+
+
+@pytest.mark.parametrize(
+    ("steps", "counted", "is_judged", "words"),
+    [
+        (98_304, 98_304, True, "| b | not shown"),
+        (110_000, 0, True, "| b (declared steps) | not shown"),
+        (110_001, 0, False, "no verdict: over budget on early-v1"),
+        (100_000, 120_000, False, "the environment counted 120,000"),
+    ],
+)
+def test_a_run_over_its_budget_gets_no_verdict(steps, counted, is_judged, words):
+    def changes(run):
+        is_it = (run.algorithm, run.task.name, run.seed) == ("b", "early-v1", 2)
+        return {"steps": steps, "counted_steps": counted} if is_it else {}
+
+    results = made_up("ab", ["early", "win"], FIVE, baseline="a", changes=changes)
+    assert {task for _, task in differences(results)} == ({None, "early-v1", "win-v1"} if is_judged else {"win-v1"})
+    assert words in markdown.report(Summary(results), [])
+    assert (
+        ("a", None) in differences(made_up("ab", ["early", "win"], FIVE, baseline="b", changes=changes))
+    ) == is_judged
+
+
+def test_helps_and_cautions_reach_every_table(tmp_path, no_pictures):
+    assert not cautions(Summary(made_up()))
+    results = made_up(changes=lambda run: {"trained_against": ["expert-v1"], "stalling": "It rolls." * run.seed})
+    results.runs[1] = results.runs[1].changed(score=results.runs[1].score.model_copy(update={"caution": "Rare."}))
+    assert "td (trained against expert-v1)" in str(write_report(results, tmp_path))
+    assert all("Rare." in text_of(tmp_path, name) for name in ("report.md", "runs.csv", "summary.csv", "results.json"))
+    assert "| td, 4 dice, seed 1 | It rolls. |" in text_of(tmp_path) and ")\\* |" in text_of(tmp_path)
+    assert all(words in text_of(tmp_path, "main-table.tex") for words in ("$+2.05^*$", "trained against expert"))
+
+
+def test_each_game_of_a_series_has_its_mean(report):
+    games = [rows(report.folder, "summary", algorithm="pqn", measure=f"game_{number}")[0] for number in (1, 5)]
+    assert games[0]["value"] - games[1]["value"] == pytest.approx(4) and games[0]["task"] == "adapt-v1"
+
+
+def test_names_stay_text_in_markdown(report):
+    tokens = MarkdownIt().enable("table").parse(text_of(report.folder))
+    cells = [[part.content for part in token.children] for token in tokens if "=1+1" in token.content]
     assert len(cells) > 5 and all(len(cell) == 1 and ODD in cell[0] for cell in cells)
 
 
-def test_the_csv_files_match_the_json_and_hold_no_formula(folder):
-    for table in ("runs", "curves", "summary"):
-        with (folder / f"{table}.csv").open(encoding="utf-8", newline="") as file:
-            written = list(csv.DictReader(file))
-        for row, expected in zip(written, rows(folder, table), strict=True):
-            plain = {None: "", ODD: f"'{ODD}", "@bad\n# news": "'@bad # news"}
-            assert row == {key: plain.get(value, str(value)) for key, value in expected.items()} | {"version": "1"}
+@pytest.mark.parametrize("name", ["# of layers", "1. baseline", "2) b", "- a", "+ a", "> a", "---", "a #", "    a"])
+def test_a_name_that_begins_a_paragraph_or_ends_a_heading_stays_text(name):
+    assert MarkdownIt().render(markdown.text(name)) == f"<p>{name.strip().replace('>', '&gt;')}</p>\n"
+    assert MarkdownIt().parse(f"## {markdown.text(name)}")[1].children[0].content == name.strip()
 
 
-def test_every_picture_is_drawn_and_shown(folder):
-    assert {path.name for path in folder.iterdir()} == FILES
-    text = (folder / "report.md").read_text(encoding="utf-8")
-    assert all(f"]({path.name})" in text for path in folder.glob("*.png"))
-
-
-def test_a_curve_is_the_mean_of_the_seeds_at_the_same_steps(study_from):
-    study = study_from({}, lambda job: (-2, 0)[job.seed])
-    study.runs[1].curve[1]["steps"] = 200  # so at step 100 it stood at -10, after 1 second
-    curve = Summary(study).curve("seconds", "td", study.tasks[0])
-    assert [(x, margin.value) for x, margin in curve] == [(0, -20), (1, -6)]
-
-
-def test_win_rates_are_reported_with_intervals_that_stay_shares(folder):
-    [wins] = rows(folder, "summary", algorithm="td", measure="win_rate", dice=12)
-    assert (wins["value"], wins["low"], wins["high"]) == (0.5, 0, 1)
-    assert "| td | 47.0% (34.3% to 59.7%) | 50.0% (0.0% to 100.0%) |" in (folder / "report.md").read_text("utf-8")
-
-
-def test_the_latex_table_has_the_figures_and_marks_the_rules_and_failures(folder):
-    lines = (folder / "main-table.tex").read_text(encoding="utf-8").splitlines()
-    assert r"td$^\dagger$ & $0.900$ & $-3.00$ & $+0.00$ \\" in lines
-    assert r"\_broken$^\dagger$ (0 of 4 runs) & no runs & no runs & no runs \\" in lines
-    assert {len(re.findall(r"(?<!\\)&", line)) for line in lines if " & " in line} == {3}
-
-
-def test_names_stay_text_in_latex():
-    text = latex_text("[*] \\input{x} 100% $a_b^c$ #1 ~ <|> & a--b")
+def test_names_stay_text_in_latex(report):
+    text = latex.text("[*] \\input{x} 100% $a_b^c$ #1 ~ <|> & a--b")
     assert text.startswith("{[}{*}{]}") and "--" not in text
     assert not set(re.sub(r"\\text[a-z]+\{\}|\\[#$%&_{}]|\{[][*-]\}", "", text)) & set("\\{}%$_^#~<|>&")
+    lines = text_of(report.folder, "main-table.tex").splitlines()
+    assert r"good$^\dagger$ & $3.52$ & $3.52$ & $3.52$ & $+3.52$ \\" in lines
+    assert {len(re.findall(r"(?<!\\)&", line)) for line in lines if " & " in line} == {4}
 
 
-def test_a_caution_reaches_every_table(study_from, tmp_path, no_pictures):
-    study = study_from({})
-    assert "*" not in main_table(Summary(study)) and len(cautions(Summary(study))) == 1
-    study.runs[1].scores.caution, study.runs[0].scores.regret_caution = "Rare events.", "Few mistakes."
-    report.write_report(Summary(study), tmp_path)
-    for name in ("report.md", "runs.csv", "summary.csv", "results.json"):
-        assert all(caution in (tmp_path / name).read_text("utf-8") for caution in ("Rare events.", "Few mistakes."))
-    assert "(-7.85 to +4.85)\\* |" in (tmp_path / "report.md").read_text("utf-8")
-    assert "$-1.50^*$" in main_table(Summary(study))
-    assert any("1 run of td has a caution" in each for each in cautions(Summary(study)))
+def test_the_csv_files_match_the_json_and_hold_no_formula(report):
+    shown = {"None": "", "[]": "", ODD: f"'{ODD}", "@bad\n# news": "'@bad # news"}
+    for table in ("runs", "curves", "summary"):
+        with (report.folder / f"{table}.csv").open(encoding="utf-8", newline="") as file:
+            written = list(csv.DictReader(file))
+        for row, expected in zip(written, rows(report.folder, table), strict=True):
+            assert row == {key: shown.get(str(each), str(each)) for key, each in expected.items()} | {"version": "3"}
 
 
-def test_under_a_handicap_a_score_of_1_is_experts_own_margin_which_stands_beside_the_margins(study_from):
-    study = study_from({"tasks": "3v4"}, lambda job: (10, -5)[job.seed])
-    study.anchors["3v4"].expert_margin = 10
-    summary, sentence = Summary(study), "With 3v4 dice, expert's own margin is +10.00."
-    assert [summary.score(run) for run in summary.runs] == [1, 0.5]
-    assert sentence in cautions(summary) and sentence in main_table(summary)
+def test_every_picture_is_drawn_and_shown(report):
+    assert {path.name for path in report.folder.iterdir()} == set(FILES)
+    assert all(f"]({path.name})" in text_of(report.folder) for path in report.folder.glob("*.png"))
 
 
-def test_the_report_names_the_runs_that_ended_stalling(study_from, tmp_path, no_pictures):
-    study = study_from({})
-    study.runs[1] = dataclasses.replace(study.runs[1], stalling="It rolls for ever.")
-    report.write_report(Summary(study), tmp_path)
-    text = (tmp_path / "report.md").read_text("utf-8")
-    assert "| td, 4 dice, seed 1 | It rolls for ever. |" in text and "seed 0" not in text
+def test_no_two_of_ten_curves_share_a_colour_or_a_marker_and_no_two_of_forty_a_style():
+    assert all(len({line_style(index)[key] for index in range(10)}) == 10 for key in ("color", "marker"))
+    assert len({str(line_style(index)) for index in range(40)}) == 40
 
 
-def test_a_grid_is_ranked_whole_and_only_its_best_are_set_against_each_other(study_from, tmp_path, no_pictures):
-    config = {"algorithms": {"td": {"grid": {"epochs": [1, 2, 3, 4, 5, 6]}}, "dqn": {}}, "seeds": 1}
-    summary = Summary(study_from(config, lambda job: -abs(job.settings.get("epochs", 20) - 4.25)))
-    report.write_report(summary, tmp_path)
-    ranked = re.findall(r"^\| (\d) \| td epochs=(\d) ", (tmp_path / "report.md").read_text("utf-8"), re.MULTILINE)
-    assert ranked == list(zip("123456", "453621", strict=True))
-    assert [row["rank"] for row in rows(tmp_path, "summary", measure="iqm")] == [6, 5, 3, 1, 2, 4, None]
-    assert set(summary.names) - {name for pair in summary.improvement for name in pair} == {"td epochs=1"}
-    assert any("flatters" in each for each in cautions(summary))
+def test_a_curve_is_the_mean_of_the_seeds_at_the_same_steps():
+    results = made_up(value=lambda run: (-2, 0)[run.seed])
+    results.runs[1].curve[1]["steps"] = 200  # so at step 100 it stood at -10, after 1 second
+    curve = Summary(results).curve("seconds", "td", results.tasks[0])
+    assert [(x, margin.value) for x, margin in curve] == [(0, -20), (1.5, -6)]
 
 
-def test_a_run_that_is_scored_twice_counts_once(study_from, tmp_path, no_pictures):
-    once = Summary(study_from({"seeds": 8, "tasks": {"train": 4, "score": 5}}))
-    twice = Summary(study_from({"seeds": 8, "tasks": {"train": 4, "score": [5, 6]}}))
-    assert twice.overall["td"] == pytest.approx(once.overall["td"])
-    report.write_report(twice, tmp_path)
-    assert len(rows(tmp_path, "curves", dice=4)) == 16 and rows(tmp_path, "summary", measure="iqm")[0]["finished"] == 8
+def test_an_own_curve_is_drawn_as_a_mean_over_seeds(rj, report, tmp_path):
+    assert rj("plot", report.folder, "--curve", "train/aux", "--out", tmp_path / "aux.png").status == 0
+    assert "Did you mean 'train/aux'" in rj("plot", report.folder, "--curve", "train/auks").err
+
+
+def test_a_grid_is_ranked_and_says_where_its_best_is_at_an_edge(tmp_path, no_pictures):
+    grid = {f"td {lr} {size}": {"learning_rate": lr, "batch_size": size} for lr in (1, 2, 3) for size in (8, 16, 32)}
+
+    def value(run):
+        return -abs(run.entry.settings["learning_rate"] - 2.1) - run.entry.settings["batch_size"] / 100
+
+    report = write_report(made_up(grid, value=value, grid="td"), tmp_path)
+    assert [row["rank"] for row in rows(tmp_path, "summary", measure="mean")] == [6, 8, 9, 1, 2, 3, 4, 5, 7]
+    for text in (str(report), text_of(tmp_path).replace("\\", "")):
+        assert "grid of td is td 2 8. It is at the grid's edge in batch_size:" in text and "flatters" in text
+    assert len(Summary(made_up(grid, value=value, grid="td")).featured) == 5
+
+
+def test_a_run_that_is_scored_twice_counts_once(tmp_path, no_pictures):
+    once, twice = (made_up(tasks={"train": 4, "score": score}, seeds=range(8)) for score in (5, [5, 6]))
+    assert Summary(twice).score("td", None) == pytest.approx(Summary(once).score("td", None))
+    write_report(twice, tmp_path)
+    assert len(rows(tmp_path, "curves", dice=4)) == 16 and rows(tmp_path, "summary", measure="mean")[0]["finished"] == 8
     assert {(row["trained_dice"], row["dice"]) for row in rows(tmp_path, "runs")} == {(4, 5), (4, 6)}
 
 
-def test_only_our_own_pictures_are_removed_and_an_earlier_releases_are_set_aside(folder, tmp_path):
-    folder = shutil.copytree(folder, tmp_path / "copy")
-    (folder / "iqm.pdf").write_text("unmarked")
-    with pytest.raises(InputError, match=r"iqm\.pdf is not a chart"):
-        report.remove_report(folder)
-    assert {path.name for path in folder.iterdir()} == FILES
+def test_a_report_that_cannot_be_written_leaves_the_earlier_one_whole(report, tmp_path, monkeypatch):
+    def full(summary, folder):
+        raise OSError(28, "No space left on device")
+
+    folder = shutil.copytree(report.folder, tmp_path / "copy")
+    monkeypatch.setattr(pictures, "draw", full)
+    with pytest.raises(OSError, match="No space"):
+        write_report(made_up(), folder)
+    assert [path.read_bytes() for path in sorted(folder.iterdir())] == [
+        path.read_bytes() for path in sorted(report.folder.iterdir())
+    ]
+
+
+def test_only_our_own_pictures_are_replaced(report, tmp_path, no_pictures):
+    folder = shutil.copytree(report.folder, tmp_path / "copy")
+    (folder / "scores.png").rename(folder / "iqm.png")  # ours, of a kind that is no longer drawn
+    for name in ("scores.pdf", "regret.png"):
+        (folder / name).write_text("unmarked")
+    with pytest.raises(InputError, match=r"scores\.pdf is not a chart"):
+        write_report(made_up(), folder)
     (folder / "report.md").write_text("# Benchmark\n")
     with pytest.warns(UserWarning, match="set-aside"):
-        report.remove_report(folder)
-    assert [path.read_text() for path in folder.rglob("*") if path.is_file()] == ["unmarked"]
+        write_report(made_up(), folder)
+    assert [path.read_text() for path in folder.rglob("*.p[nd][gf]")] == ["unmarked"] * 2

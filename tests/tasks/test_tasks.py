@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from collections import UserList
 
 import gymnasium as gym
@@ -107,8 +105,3 @@ def test_a_bad_task_is_refused(task, words):
 def test_a_named_tasks_budget_is_frozen():
     with pytest.raises(InputError, match="frozen"):
         load_task("early", steps=5)
-
-
-def test_tasks_and_comparisons_import_no_torch():
-    code = "import sys, rj_env.tasks; assert 'torch' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from rj_training.benchmark import running
-from rj_training.benchmark.job import perform
 from rj_training.reports import pictures
 
-QUICK = "scoring: {games: 40, regret_games: 20, anchor_games: 1000, curve_points: 2, curve_games: 4}\n"
+QUICK = "scoring: {games: 40, curve_points: 2, curve_games: 4}\n"
 ALGORITHMS = """
 import os, pathlib, signal, subprocess, sys, time
 from rj_training.runs import Progress
@@ -19,6 +18,13 @@ print("GPUs:", repr(os.environ.get("CUDA_VISIBLE_DEVICES")), file=sys.stderr)
 def first_move(settings, state):
     import bench_moves
     yield Progress(settings.steps, bench_moves.first)
+
+def learns_a_table(settings, state):
+    import bench_moves
+    yield Progress(settings.steps, bench_moves.first, {}, lambda: {"note": "WHAT-IT-LEARNED"})
+
+def reads_a_file(settings, state):
+    pathlib.Path(settings.algorithm).absolute().read_bytes()
 
 def fails_on_seed_1(settings, state):
     if settings.seed == 1 and not os.environ.get("MENDED"):
@@ -76,6 +82,11 @@ def lab(tmp_path, monkeypatch):
     monkeypatch.chdir(lab)
     monkeypatch.syspath_prepend(lab)
     yield lab
+    forget_modules()
+
+
+def forget_modules():
+    """As a new process would."""
     for module in ("bench_algorithms", "bench_moves", "bench_network"):
         sys.modules.pop(module, None)
 
@@ -88,11 +99,11 @@ def performed(monkeypatch):
     def run_here(jobs, root, workers):
         for job in jobs:
             names.append(str(job))
-            perform(job, root)
+            job.perform(root)
             yield job
 
     monkeypatch.setattr(running, "run_locally", run_here)
-    monkeypatch.setattr(pictures, "draw", lambda summary, folder: None)
+    monkeypatch.setattr(pictures, "draw", lambda summary, folder: [])
     return names
 
 

@@ -10,7 +10,7 @@ import pytest
 from rj_env import play_match
 from rj_training.benchmark import run_benchmark
 from rj_training.reports import compare
-from tests.cli.benchmark.conftest import NETWORK, QUICK, results
+from tests.cli.benchmark.conftest import NETWORK, QUICK, forget_modules, results
 
 
 def test_a_restart_makes_only_the_failed_and_the_new_runs(rj, lab, performed, monkeypatch):
@@ -23,8 +23,9 @@ def test_a_restart_makes_only_the_failed_and_the_new_runs(rj, lab, performed, mo
     assert performed == [f"a, 2 dice, seed {seed}" for seed in (0, 1, 1, 2)] and results()["runs"][0] == kept
 
     (lab / "bench_moves.py").write_text("first = 'greedy'")
+    forget_modules()
     status, _, err = rj(*command, "seeds=4", "--out", "out")
-    assert status == 2 and "code in bench_moves.py" in err
+    assert status == 2 and "bench_algorithms:fails_on_seed_1 in algorithm" in err
     assert len(performed) == 4 and len(results()["runs"]) == 3
 
 
@@ -47,7 +48,7 @@ def test_a_yielded_module_is_kept_and_a_function_is_reported_as_lost(rj, lab, pe
     command = ("benchmark", "b.yaml", "--out", "out")
     status, _, err = rj(*command, "tasks={train: 2, score: 3}")
     assert status == 2 and "kept no agent" in err
-    assert "scored again with other scoring.games (40 then, 60 now)" in rj(*command, "scoring.games=60").err
+    assert "kept no agent" in rj(*command, "scoring.games=60").err
 
 
 def test_a_finished_run_is_scored_on_new_tasks_without_training_again(rj, lab, performed):
@@ -61,10 +62,12 @@ def test_a_finished_run_is_scored_on_new_tasks_without_training_again(rj, lab, p
 
 def test_other_scoring_scores_the_kept_bots_again(rj, lab, performed):
     command = ("benchmark", "b.yaml", "algorithms=td", "tasks={train: 2, score: [2, 3]}")
-    other = ("scoring.games=60", "scoring.regret_games=30", "scoring.seed=7")
+    other = ("scoring.games=60", "scoring.seed=7")
     assert [rj(*command, *changes, "--out", "out").status for changes in ((), other)] == [0, 0] and len(performed) == 1
     assert rj(*command, *other, "--out", "fresh").status == 0
-    again, fresh = ([run | {"seconds": 0} for run in results(folder)["runs"]] for folder in ("out", "fresh"))
+    again, fresh = (
+        [run | {"seconds": 0, "cpu_seconds": 0} for run in results(folder)["runs"]] for folder in ("out", "fresh")
+    )
     assert again == fresh and results()["algorithms"] == results("fresh")["algorithms"]
     assert "Scoring the bot" not in rj(*command, *other, "--out", "out").err
 
@@ -87,8 +90,11 @@ def test_python_runs_and_compares_a_benchmark_whose_progress_nobody_reads(lab, p
     report = run_benchmark(lab / "b.yaml", "out", changes, progress=broken)
     assert (report.runs, report.summary, report.failed) == (results()["runs"], results()["summary"], [])
     both = compare(["out", report.folder], lab / "both")
-    [iqm] = [row["value"] for row in report.summary if (row["measure"], row["algorithm"]) == ("iqm", "<mine>")]
-    assert re.search(rf"<mine> +2 of 2 +{iqm:.3f} ", repr(both)) and "&lt;mine&gt;</td>" in both._repr_html_()
+    [mean] = [row["value"] for row in report.summary if (row["measure"], row["algorithm"]) == ("mean", "<mine>")]
+    assert (
+        re.search(rf"<mine>.* 2 of 2 +{mean:+.2f} ", repr(both))
+        and "&lt;mine&gt; (declared steps)</td>" in both._repr_html_()
+    )
 
 
 def test_an_unfinished_run_and_the_users_files_are_never_deleted(rj, lab, performed):
@@ -118,8 +124,10 @@ def test_what_runs_depend_on_may_go_but_not_change(rj, lab, performed):
         assert status == 2 and cause in err
         shutil.copy(first / file, "old")
     Path("bench_network.py").write_text(NETWORK.replace("49", "50"))
+    forget_modules()
     assert "bench_network:Mine in network" in rj(*command).err
     Path("bench_network.py").write_text(NETWORK)
+    forget_modules()
     shutil.rmtree("old")
     assert (rj(*command).status, rj(*command, "seeds=2").status, len(performed)) == (0, 2, 3)
 
@@ -129,7 +137,7 @@ def test_what_runs_depend_on_may_go_but_not_change(rj, lab, performed):
     [
         (["benchmark", "quickstart", "--out", "out"], "`rj train`"),
         (["train", "baselines", "--out", "out"], "`rj benchmark`"),
-        (["benchmark", "b.yaml", "algorithms.dqn.gamma=2", "--out", "out"], "In the algorithm 'dqn'"),
+        (["benchmark", "b.yaml", "algorithms.dqn.gamma=2", "--out", "out"], "In the entry 'dqn'"),
         (["benchmark", "b.yaml", "--out", "b.yaml"], "is a file"),
         (["benchmark", "b.yaml", "--out", "out", "--workers", 0], "workers must be"),
         (["benchmark", "b.yaml", "--out", "out", "--ray", "nonsense"], "HOST:PORT"),
@@ -147,14 +155,39 @@ def test_an_address_where_nothing_listens_is_refused(rj, lab):
     assert status == 2 and "No Ray cluster answers" in err
 
 
-def test_a_large_task_has_its_regret_measured_on_the_endgames(rj, lab, performed):
-    assert rj("benchmark", "b.yaml", "tasks=4,8", "--out", "out").status == 0
-    assert [run["regret_source"] for run in results()["runs"]] == ["own games", "endgames-v1"]
+def test_the_checkpoint_stays_whole_where_no_bot_file_holds_the_agent(rj, lab, performed):
+    assert rj("benchmark", "b.yaml", "algorithms=bench_algorithms:learns_a_table", "--out", "out").status == 0
+    assert b"WHAT-IT-LEARNED" in next(lab.glob("out/runs/**/checkpoint.pt")).read_bytes()
 
 
-@pytest.mark.slow
-def test_the_example_config_runs(rj, performed, tmp_path, monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[3])
-    small = ("steps=20000", "seeds=1", "scoring.games=200", "scoring.anchor_games=1000", "scoring.curve_games=20")
-    assert rj("benchmark", "examples/own_algorithm.yaml", *small, "--out", tmp_path, "--workers", 1).status == 0
-    assert len({run["margin"] for run in results(tmp_path)["runs"]}) == 3
+def test_shared_files_hold_no_home_folder_and_no_argument_of_the_calling_script(lab, performed, monkeypatch):
+    monkeypatch.setenv("HOME", str(lab))
+    monkeypatch.setattr("sys.argv", ["sweep.py", "--key=SECRET"])
+    run_benchmark("b.yaml", "first", {"algorithms": {"pqn": {"hidden": [8, 8], "parallel_games": 8}}})
+    rival = {"hidden": [8, 8], "parallel_games": 8, "grid": {"opponents": [[lab / "first/runs/pqn/dice-2/seed-0"]]}}
+    report = run_benchmark("b.yaml", "out", {"algorithms": {"pqn": rival, "crash": "bench_algorithms:reads_a_file"}})
+    assert len(report.failed) == 1 and compare([lab / "out", lab / "first"], "both")
+    for path in [*lab.glob("out/*.*"), *lab.glob("both/*.*"), *lab.glob("out/runs/**/r*.json")]:
+        assert not {"SECRET", str(lab)} & set(re.findall(f"SECRET|{re.escape(str(lab))}", path.read_text())), path
+
+
+def test_a_study_of_other_rules_gets_verdicts_and_marks_a_trained_opponent(rj, lab, performed):
+    task = "tasks=[{train: {dice: 2, rules: bonus0}, score: [{dice: 2, rules: height3}]}]"
+    small = "algorithm: pqn, hidden: [8, 8], parallel_games: 5"
+    entries = f"algorithms=[{{name: a, {small}}}, {{name: b, {small}, opponents: [perfect]}}]"
+    status, out, _ = rj("benchmark", "b.yaml", task, entries, "baseline=a", "--out", "out")
+    assert status == 0 and re.search(r"b \(trained against perfect-v1\) +not shown", out)
+    run = results()["runs"][0]
+    assert play_match(f"out/{run['folder']}", "perfect", 40, 2, 1_000_000_007, rules="height3").margin == run["margin"]
+
+
+def test_an_earlier_report_is_out_of_the_way_while_runs_are_missing_and_is_never_lost(rj, lab, performed):
+    def stop(line):
+        raise KeyboardInterrupt
+
+    rj("benchmark", "b.yaml", "--out", "out")
+    before = results()
+    with pytest.raises(KeyboardInterrupt):
+        run_benchmark("b.yaml", "out", "seeds=2", progress=stop)
+    assert results("out/set-aside/report") == before and "Repeat its" in rj("compare", "out", "--out", "both").err
+    assert rj("benchmark", "b.yaml", "--out", "out").status == 0 and not Path("out/set-aside").exists()

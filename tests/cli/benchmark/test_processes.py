@@ -8,27 +8,27 @@ import pytest
 
 from rj_env import play_match
 from rj_training.benchmark import running
-from rj_training.benchmark.config import plan
 from rj_training.reports import pictures
+from tests.benchmark.test_config import plan
 from tests.cli.benchmark.conftest import RJ, posix_only, results, wait_for
 
 
 @pytest.mark.slow
 @posix_only
 def test_a_killed_run_is_reported_and_the_next_goes_on(rj, lab, monkeypatch):
-    monkeypatch.setattr(pictures, "draw", lambda summary, folder: None)
+    monkeypatch.setattr(pictures, "draw", lambda summary, folder: [])
     entries = (
         "algorithms=[{name: ../../dies, algorithm: 'bench_algorithms:killed'}, 'bench_algorithms:kills_its_parent', "
         "'bench_algorithms:first_move']"
     )
     status, out, err = rj("benchmark", "b.yaml", entries, "--out", "out", "--workers", 1)
-    assert status == 1 and "2 of 3 runs failed" in err and "0 of 1" in out
+    assert status == 1 and "2 runs failed" in err and "0 of 1" in out
     dead, orphan, alive = results()["runs"]
     assert "signal 9" in orphan["error"]
     assert (dead["status"], alive["status"]) == ("failed", "finished") and "Its process" in dead["error"]
-    assert "last words" in next(lab.glob("out/logs/dies-*/*.txt")).read_text()
+    log = next(lab.glob("out/logs/dies-*/*.txt")).read_text()
+    assert "last words" in log and "GPUs: ''" in log
     assert alive["margin"] == play_match("bench_moves:first", "expert", 40, 2, 1_000_000_007).margin
-    assert alive["score"] == 1 - alive["margin"] / play_match("random", "expert", 1000, 2, 1_000_000_007).margin
     assert not list(lab.glob("*dies*")) and not list(lab.parent.glob("*dies*"))
 
 

@@ -69,7 +69,9 @@ def test_ray_gives_the_same_results_as_one_process_and_outlasts_lost_runs(rj, la
     assert subprocess.run([*RJ, "benchmark", "b.yaml", "--out", "remote", "--ray", cluster]).returncode == 1
 
     for table in ("runs", "curves"):
-        local, remote = ([row | {"seconds": 0} for row in results(side)[table]] for side in ("local", "remote"))
+        local, remote = (
+            [row | {"seconds": 0, "cpu_seconds": 0} for row in results(side)[table]] for side in ("local", "remote")
+        )
         assert local == [row for row in remote if not row.get("error")]
     for file in ("runs/td/dice-3/seed-0/bot.safetensors", "runs/td/dice-3/seed-0/config.yaml"):
         assert (lab / "remote" / file).exists()

@@ -11,9 +11,10 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
-from rj_env.errors import InputError, quoted
+from rj_env.errors import InputError, needs_extra, quoted
 from rj_env.files import write_whole
-from rj_training.benchmark.job import RESULT_FILE, Job, write_failure
+from rj_env.tasks.task import RESULT_FILE
+from rj_training.benchmark.job import Job
 from rj_training.benchmark.processes import POLL_SECONDS, run_locally
 
 _CONNECT_SECONDS = 5
@@ -23,7 +24,7 @@ _CANCEL_SECONDS = 10
 def run_on_ray(jobs: Sequence[Job], root: Path, workers: int | None, address: str) -> Generator[Job | None, None, None]:
     """As `run_locally`, once it has joined the cluster. Without `workers`, every CPU there takes a run."""
     on_gpus = [job for job in jobs if job.needs_gpu]
-    if numbered := [job for job in on_gpus if job.settings["device"] not in ("cuda", "cuda:0")]:
+    if numbered := [job for job in on_gpus if job.device not in ("cuda", "cuda:0")]:
         raise InputError(
             f"Ray chooses each run's GPU. Give {quoted(numbered[0].name)} the device cuda, with no number."
         )
@@ -53,7 +54,7 @@ def _ended(ray: Any, jobs: Sequence[Job], root: Path, workers: int | None) -> Ge
                     _write_files(root, ray.get(task))
                 except ray.exceptions.RayError as error:
                     _write_files(root, {job.log.as_posix(): str(error).encode(errors="replace")})
-                    write_failure(job, root, f"Ray reported {type(error).__name__}.")
+                    job.write_failure(root, f"Ray reported {type(error).__name__}.")
                 yield job
     finally:
         for task in running:
@@ -68,9 +69,7 @@ def _files_of(job: Job) -> dict[str, bytes]:
         code, root = Path(temporary, "code"), Path(temporary, "out")
         code.mkdir()
         _write_files(code, job.code)
-        # Ray shows all GPUs to a task that reserves none.
-        hidden = {} if job.needs_gpu else {"CUDA_VISIBLE_DEVICES": ""}
-        with contextlib.closing(run_locally([job], root, 1, cwd=code, env=os.environ | hidden)) as finished:
+        with contextlib.closing(run_locally([job], root, 1, cwd=code, env=os.environ)) as finished:
             next(filter(None, finished))
         return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
@@ -85,10 +84,8 @@ def _write_files(root: Path, files: dict[str, bytes]) -> None:
 def _connected(address: str) -> Any:
     if address != "auto":
         _check_listening(address)
-    try:
+    with needs_extra("ray", "A cluster"):
         import ray
-    except ImportError:
-        raise InputError("A cluster needs Ray. Install this package with its extra: pip install '.[ray]'.") from None
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)

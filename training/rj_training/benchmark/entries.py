@@ -1,28 +1,25 @@
-"""The `algorithms` of a benchmark's config: its entries, the overrides that choose among them, and their grids."""
+"""The `algorithms` of a benchmark's config: its entries, the overrides of them, and what they inherit."""
 
 import contextlib
-import functools
-import itertools
-import math
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-import numpy as np
-
-from rj_env.errors import InputError, one_or_many, prefixed, quoted
+from rj_env.bots.names import refuse_stored
+from rj_env.errors import InputError, one_or_many, prefixed, quoted, suggestion
 from rj_env.plugins import is_importable, reference_to
 from rj_training import config
 from rj_training.algorithms import find
 from rj_training.config import aliases
-from rj_training.config.checking import keys_of
 from rj_training.config.sections import undotted
-from rj_training.config.values import several
+from rj_training.config.values import texts_in
+from rj_training.reports.results import read_results
 
 Values = dict[str, Any]
 
 MAX_NAME = 60
+SETTINGS_FROM = "settings_from"
 
 
 def overridden(values: Values, overrides: config.Overrides, known: Collection[str]) -> Values:
@@ -31,9 +28,9 @@ def overridden(values: Values, overrides: config.Overrides, known: Collection[st
     `algorithms=a,b` chooses entries before `algorithms.a.x=1` acts.
     """
     choosing, changing = _split(overrides)
-    values, changes = (aliases.translated(_plain(each), known) for each in (values, config.read({}, changing)))
+    values, changes = (aliases.translated(_with_names(each), known) for each in (values, config.read({}, changing)))
     listed = _sections(values.get("algorithms", {}), {})
-    choice = _plain(config.read({}, choosing)).get("algorithms", {})
+    choice = _with_names(config.read({}, choosing)).get("algorithms", {})
     chosen = listed if isinstance(choice, Mapping) else _sections(choice, listed)
     layers = {key: [section] for key, section in chosen.items()}
     for key, value in choice.items() if isinstance(choice, Mapping) else ():
@@ -50,7 +47,7 @@ def overridden(values: Values, overrides: config.Overrides, known: Collection[st
 
 
 def blamed(name: str) -> contextlib.AbstractContextManager[None]:
-    return prefixed(f"In the algorithm {quoted(name)}:")
+    return prefixed(f"In the entry {quoted(name)}:")
 
 
 def key_of(name: str) -> str:
@@ -60,7 +57,7 @@ def key_of(name: str) -> str:
 
 def keys_for(values: Values) -> list[str]:
     """The dotted keys of the algorithm that these settings name."""
-    return keys_of(find(values)[1])
+    return config.keys_of(find(values)[1])
 
 
 def _split(overrides: config.Overrides) -> tuple[Any, Any]:
@@ -73,19 +70,19 @@ def _split(overrides: config.Overrides) -> tuple[Any, Any]:
     return choosing, [text for text in texts if text not in choosing]
 
 
-def _plain(value: Any) -> Any:
+def _with_names(value: Any) -> Any:
     """A dict from Python as a config file would have it, with names for its classes, functions and paths."""
     if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | range | np.ndarray):
-        return list(map(_plain, value))
+        return {key: _with_names(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_names, value))
     name = reference_to(value) if callable(value) else value
     if (callable(value) and not is_importable(value)) or (isinstance(name, str) and name.startswith("__main__:")):
         raise InputError(
             f"Each run has a process of its own, which cannot import {name}. Define it at the top level of a module, "
             "outside the script or the notebook."
         )
-    return os.fspath(name) if isinstance(name, os.PathLike) else name.item() if isinstance(name, np.generic) else name
+    return os.fspath(name) if isinstance(name, os.PathLike) else name
 
 
 def _stack(layers: dict[str, list[Values]], key: str, value: Any) -> None:
@@ -97,12 +94,14 @@ def _merged(key: str, layers: list[Values]) -> Values:
     """An entry's section from the config, and from each override of it. A later one may use another alias."""
     with blamed(str(layers[0].get("name", key))):
         layers = list(map(undotted, layers))
-        section = functools.reduce(config.merged, layers)
-        known = [] if "algorithm" in grid_of(section) else keys_for({"algorithm": key} | section)
+        if (section := config.merged(*layers)).get(SETTINGS_FROM) and "algorithm" not in section:
+            layers[0]["algorithm"] = section["algorithm"] = inherited(section[SETTINGS_FROM])["algorithm"]
+        varies = isinstance(section.get("grid"), Mapping) and "algorithm" in section["grid"]
+        known = [] if varies else keys_for({"algorithm": key} | section)
         for layer in layers:
             if isinstance(layer.get("grid"), Mapping):
                 layer["grid"] = aliases.translated(layer["grid"], known)
-        return functools.reduce(config.merged, (aliases.translated(layer, known) for layer in layers))
+        return config.merged(*(aliases.translated(layer, known) for layer in layers))
 
 
 def _sections(algorithms: Any, known: Values) -> Values:
@@ -132,44 +131,22 @@ def _section(value: Any) -> Values:
 def name_of(key: str, section: Values) -> str:
     name = section.get("name", key)
     if not (isinstance(name, str) and 1 <= len(name.strip()) <= MAX_NAME and name.strip().isprintable()):
-        raise InputError(f"An algorithm's name is 1 to {MAX_NAME} printable characters, not {quoted(name)}.")
+        raise InputError(f"An entry's name is 1 to {MAX_NAME} printable characters, not {quoted(name)}.")
     return name.strip()
 
 
-def grid_of(section: Values) -> dict[str, list[Any]]:
-    """The values to try for each dotted key. A `grid` that is no section is a setting of the user's own algorithm."""
-    grid = {}
-    for key, given in (
-        config.flat(config.nested(section["grid"])).items() if isinstance(section.get("grid"), Mapping) else ()
-    ):
-        try:
-            grid[key] = several(given)
-        except ValueError as error:
-            raise InputError(f"grid.{key} is {quoted(given)}, but {error}.") from None
-        if not (isinstance(grid[key], list | tuple) and grid[key]):
-            raise InputError(f"grid.{key} must be a list of one or more values, not {quoted(given)}.")
-    return grid
-
-
-def size_of(grid: dict[str, list[Any]]) -> int:
-    return math.prod(map(len, grid.values()))
-
-
-def points(key: str, section: Values) -> Iterator[Values]:
-    """The entry's own settings, at each point of its grid."""
-    grid = grid_of(section)
-    fixed = {setting: value for setting, value in section.items() if setting != "name"}
-    if isinstance(fixed.get("grid"), Mapping):
-        del fixed["grid"]
-    if twice := grid.keys() & config.flat(fixed).keys():
-        raise InputError(f"{min(twice)} is both set and in the grid. To fix it, give grid.{min(twice)} one value.")
-    for combination in itertools.product(*grid.values()):
-        values = config.merged({"algorithm": key} | fixed, config.nested(dict(zip(grid, combination, strict=True))))
-        yield aliases.translated(values, keys_for(values))  # again, for a grid of algorithms
-
-
-def point_name(name: str, grid: Iterable[str], settings: Values) -> str:
-    """Such as "ppo epochs=2 hidden=64,64". It is made from the checked settings, so 1e-3 and 0.001 are one point."""
-    flat = config.flat(settings)
-    values = {key: flat.get(key) for key in sorted(aliases.our_key(key, flat) for key in grid)}
-    return " ".join([name, *(f"{key}={','.join(map(str, one_or_many(value)))}" for key, value in values.items())])
+def inherited(source: object) -> Values:
+    """The stored settings of an entry of some results, such as "published-v2/pqn", without its digests."""
+    if source is None:
+        return {}
+    place, _, name = str(source).rpartition("/")
+    if not place:
+        raise InputError(
+            f"{SETTINGS_FROM} is results and one of their entries, as published-v2/pqn, not {quoted(source)}."
+        )
+    stored = {name: entry.settings for name, entry in read_results(place).entries.items() if entry.settings}
+    if name not in stored:
+        raise InputError(f"{place} has no entry {quoted(name)} with settings. {suggestion(name, stored)}")
+    for text in texts_in(stored[name]):
+        refuse_stored(text)
+    return {key: value for key, value in stored[name].items() if key.isidentifier() and key != "device"}

@@ -1,27 +1,25 @@
-"""A whole benchmark: make the runs that are missing, and then write the tables and the report."""
+"""A whole benchmark: make the runs that are missing, and then write the report."""
 
 import contextlib
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable
 
+import rj_env
 from rj_env.errors import whole_number
 from rj_env.files import PathLike
-from rj_env.game.dice import DiceLike
+from rj_env.tasks.task import Entry, Result, Run
 from rj_training.benchmark.cluster import run_on_ray
-from rj_training.benchmark.config import MAX_RUNS, Benchmark, plan
+from rj_training.benchmark.config import Benchmark, read_benchmark
 from rj_training.benchmark.folder import BenchmarkFolder
-from rj_training.benchmark.job import Job, Result
+from rj_training.benchmark.job import Job
+from rj_training.benchmark.planning import MAX_RUNS, plan, shared
 from rj_training.benchmark.processes import run_locally
-from rj_training.benchmark.tasks import tasks_in
 from rj_training.config import Overrides, Source
 from rj_training.overwriting import ASIDE_FOLDER
-from rj_training.reports import report
-from rj_training.reports.result import Report
-from rj_training.reports.scores import Anchor
-from rj_training.reports.study import Entry, Run, Study, distinct
-from rj_training.reports.summary import Summary
-from rj_training.runs.signals import Stopped, signals_deferred
+from rj_training.reports.folder import Report, withdraw_report, write_report
+from rj_training.reports.results import Results, distinct
+from rj_training.runs.process_state import Stopped, signals_deferred
 
 
 def run_benchmark(
@@ -39,30 +37,25 @@ def run_benchmark(
     cluster's address, `workers` the most runs at once, and `progress` is given a line of text for each step.
     """
     workers = None if workers is None else whole_number("workers", workers, 1, MAX_RUNS)
-    benchmark, jobs = plan(config, overrides)
-    folder = BenchmarkFolder(out)
+    benchmark, folder = read_benchmark(config, overrides), BenchmarkFolder(out)
+    jobs, baseline = plan(benchmark)
     with folder.claimed(jobs):
         missing = folder.missing(jobs)
-        finished = sum(not job.unsupported for job in jobs) - len(missing)
+        finished = sum(job.is_supported for job in jobs) - len(missing)
         work = (missing, folder.path, workers)
         ended = run_on_ray(*work, ray) if ray is not None and missing else run_locally(*work)
         with signals_deferred() as signals:  # after Ray has set its own handlers
             watch = _Watch(progress, signals)
             with contextlib.closing(ended):
-                report.remove_report(folder.path)  # no report may outlive the runs that it describes
+                if missing:
+                    withdraw_report(folder.path)
                 if list(filter(None, map(folder.set_aside, missing))):
                     watch(f"What earlier attempts left is in {folder.path / ASIDE_FOLDER}, which you may delete.")
                 watch(f"Runs: {finished} finished, {len(missing)} to go. Logs: {folder.path / 'logs'}")
                 _follow(ended, len(missing), folder, watch)
-            results = [(job, folder.completed(job, watch)) for job in jobs]
-            watch("Writing the report." if benchmark.is_suite else "Measuring the scale, and writing the report.")
-            anchors = {}
-            for task in () if benchmark.is_suite else tasks_in(benchmark.tasks):
-                anchors[task.dice] = folder.anchor(task.dice, benchmark.scoring)
-                watch()
-            summary = Summary(study_of(benchmark, results, anchors))
-            report.write_report(summary, folder.path)
-    return Report(summary, folder.path)
+            completed = [folder.completed(job, watch) for job in jobs]
+            watch("Writing the report.")
+            return write_report(_results(benchmark, baseline, completed), folder.path)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,37 +78,26 @@ def _follow(ended: Iterable[Job | None], total: int, folder: BenchmarkFolder, wa
     for job in ended:
         watch()
         if job:
-            result = folder.result(job)
-            watch(f"[{next(counts)}/{total}] {job}: {result.scores or f'FAILED. {result.error}'}")
+            watch(f"[{next(counts)}/{total}] {job}: {_outcome(folder.result(job).runs[0])}")
 
 
-def study_of(benchmark: Benchmark, results: list[tuple[Job, Result]], anchors: dict[DiceLike, Anchor]) -> Study:
-    """An entry is described as its runs were made, which may have been by an earlier release."""
+def _outcome(run: Run) -> str:
+    if not run.score:
+        return f"FAILED. {run.error}"
+    return f"{run.score.halvings:.2f} halvings" if run.task.random_gap else f"margin {run.score.margin:+.2f}"
+
+
+def _results(benchmark: Benchmark, baseline: str | None, completed: list[Result]) -> Results:
+    """An entry is described as its first finished run was made, which may have been by another release."""
+    runs = [run for result in completed for run in result.runs]
     entries: dict[str, Entry] = {}
-    for job, result in results:
-        if result.scores or job.name not in entries:
-            settings = {key: value for key, value in result.recipe.items() if key not in ("dice", "seed")}
-            if benchmark.is_suite:  # each task gives its runs some settings of its own
-                settings = job.entry.settings
-            made = {"settings": settings | result.digests, "release": result.release}
-            entries[job.name] = job.entry.model_copy(update=made)
-    runs = [
-        Run(
-            job.name,
-            task,
-            job.seed,
-            result.scores_on(task),
-            result.curve,
-            error=result.error,
-            kept=result.kept,
-            stalling=result.stalling,
-            folder=None if job.unsupported else job.folder.as_posix(),
-            log=None if job.unsupported else job.log.as_posix(),
-            is_supported=not job.unsupported,
-        )
-        for task in tasks_in(benchmark.tasks)
-        for job, result in results
-        if task in job.tasks
+    for run in sorted(runs, key=lambda run: run.score is None):
+        entries.setdefault(run.algorithm, run.entry)
+    config = benchmark.model_dump(mode="json", exclude=benchmark.unused_keys()) | {"baseline": baseline}
+    notes = [
+        f"The runs of rj-env {release} are reported as they were stored. Later changes to defaults or to your code "
+        "are not in them."
+        for release in sorted({entry.release for entry in entries.values()} - {rj_env.__version__})
     ]
-    machines = distinct(result.machine for _, result in results)
-    return Study(benchmark.written(), entries, runs, anchors, machines)
+    runs = [run.changed(entry=entries[run.algorithm]) for run in runs]
+    return Results(runs, shared(config), distinct(result.machine for result in completed), notes)

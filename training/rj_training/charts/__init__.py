@@ -1,9 +1,6 @@
 """Every picture, in one style."""
 
-from rj_training.install import needs_everything
-
-with needs_everything():
-    from rj_training.charts.payoffs import draw_payoffs
-    from rj_training.charts.runs import plot_runs
+from rj_training.charts.payoffs import draw_payoffs
+from rj_training.charts.runs import plot_runs
 
 __all__ = ["draw_payoffs", "plot_runs"]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from rj_training.text import printable
+from rj_env.text import printable
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:

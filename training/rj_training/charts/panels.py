@@ -1,4 +1,4 @@
-"""Two kinds of panel: curves with bands, and estimates with bars."""
+"""Panels of curves with bands."""
 
 import math
 import textwrap
@@ -12,9 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from rj_training.charts.style import COLUMNS, line_style, picture
+from rj_training.charts.style import NARROW, line_style, picture
 
-STEPS, SECONDS = "Training steps", "Training time (s)"
+STEPS, SECONDS, GAMES = "Training steps", "Training time (s)", "Game of the series"
+MAX_PANELS = 36
+_COLUMNS = 2
 
 GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.9, "linestyle": "--", "zorder": 1}
 
@@ -31,19 +33,16 @@ class Curves(NamedTuple):
     is_share: bool = False
 
 
-class Bars(NamedTuple):
-    title: str
-    rows: Mapping[str, Estimate | None]
-    guides: Sequence[float] = ()
-
-
 def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -> Figure:
     """A label has the same style in every panel."""
     labels = list(dict.fromkeys(label for panel in panels for label in panel.lines))
-    columns = max(1, min(len(labels), 5, 90 // (max(map(len, labels)) + 8)))
-    texts = [textwrap.fill(label, 82) for label in labels]
+    columns = max(1, min(len(labels), 4, 76 // (max(map(len, labels)) + 7)))
+    texts = [textwrap.fill(label, 66) for label in labels]
     lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
-    with picture(len(panels), 2.6, 0.4 + 0.22 * lines, paths) as (figure, grid):
+    with picture(len(panels), 2.7 if len(panels) > 1 else 3.6, 0.4 + 0.22 * lines, paths, NARROW, _COLUMNS) as (
+        figure,
+        grid,
+    ):
         for panel, axes in zip(panels, grid, strict=True):
             for label, points in panel.lines.items():
                 style = line_style(labels.index(label))
@@ -56,13 +55,13 @@ def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -
             if panel.is_share:
                 axes.set_ylim(-0.03, 1.03)
                 axes.yaxis.set_major_formatter(PercentFormatter(1))
-            axes.set_title(_wrapped(panel.title, 90 // min(len(panels), COLUMNS)))
-            axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+            axes.set_title(wrapped(panel.title, 66 // min(len(panels), _COLUMNS)))
+            axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=x_label == GAMES))
             if x_label == STEPS:
                 axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         figure.supxlabel(x_label)
         for number, (panel, axes) in enumerate(zip(panels, grid, strict=True)):
-            if number % COLUMNS == 0 or panel.y_label != panels[number - 1].y_label:
+            if number % _COLUMNS == 0 or panel.y_label != panels[number - 1].y_label:
                 axes.set_ylabel(panel.y_label)
         handles = [Line2D([], [], **line_style(index)) for index in range(len(labels))]
         legend = figure.legend(handles, ["-"] * len(labels), loc="outside upper center", ncols=columns, frameon=False)
@@ -71,26 +70,7 @@ def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -
     return figure
 
 
-def draw_bars(panels: Sequence[Bars], x_label: str, paths: Sequence[Path], coloured: bool = True) -> None:
-    """Every panel has the same rows. `coloured` gives them the styles that `draw_curves` gives."""
-    labels = [_wrapped(label, 32) for label in panels[0].rows]
-    row_height = 0.14 + 0.17 * max(label.count("\n") + 1 for label in labels)
-    with picture(len(panels), 0.65 + row_height * len(labels), 0.3, paths) as (figure, grid):
-        for number, (panel, axes) in enumerate(zip(panels, grid, strict=True)):
-            for row, estimate in enumerate(panel.rows.values()):
-                if estimate:
-                    style = line_style(row) if coloured else {"color": "0.15", "marker": "o"}
-                    ends = np.array(estimate[1:], float)
-                    axes.plot(ends, [row, row], color=style["color"], marker="|", markersize=9, linewidth=1.6)
-                    axes.plot(estimate[0], row, markersize=5, **style)
-            for guide in panel.guides:
-                axes.axvline(guide, **GUIDE)
-            axes.set(title=panel.title, ylim=(len(labels) - 0.5, -0.5))
-            axes.set_yticks(range(len(labels)), labels if number % COLUMNS == 0 else [""] * len(labels))
-        figure.supxlabel(x_label)
-
-
-def _wrapped(text: str, width: int) -> str:
+def wrapped(text: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from rj_env.arena import Tournament
 from rj_env.arena.display import game_in_words, starred
 from rj_env.files import PathLike
+from rj_env.text import printable
 from rj_training.charts.style import check_target, picture
-from rj_training.text import printable
 
 _MOST_NUMBERED = 12  # bots; past this, the cells are too small for their numbers
 _LONGEST_LABEL = 28

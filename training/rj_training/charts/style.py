@@ -16,11 +16,22 @@ from rj_training import overwriting
 
 FORMATS = (".png", ".pdf", ".svg")
 
-_WIDTH = 8.0  # inches
-COLUMNS = 3
-# Okabe and Ito's colours, without the yellow that fades on white. Markers tell lines apart in grey too.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "os^Dv"
+WIDE, NARROW = 8.0, 6.4  # inches; the letters of a narrow picture can be read on a phone
+# Okabe and Ito's colours, without the yellow that fades on white, and three more. Markers tell lines apart in grey too.
+_COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+    "#999999",
+    "#5E3C99",
+    "#7F3B08",
+)
+_MARKERS = "os^Dv<>PX*"
+_DASHES = ("-", "--", ":", "-.")
 _STYLE = {
     "axes.axisbelow": True,
     "axes.grid": True,
@@ -44,15 +55,20 @@ def check_target(path: Path) -> None:
 
 
 def line_style(index: int) -> dict[str, Any]:
-    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+    """The first ten differ in colour and in marker, and each further ten has its own dashes."""
+    turn, place = divmod(index, len(_COLOURS))
+    marker = _MARKERS[(place + turn) % len(_MARKERS)]
+    return {"color": _COLOURS[place], "marker": marker, "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
 @contextlib.contextmanager
-def picture(panels: int, height: float, extra: float, paths: Sequence[Path]) -> Iterator[tuple[Figure, list[Axes]]]:
+def picture(
+    panels: int, height: float, extra: float, paths: Sequence[Path], width: float = WIDE, columns: int = 3
+) -> Iterator[tuple[Figure, list[Axes]]]:
     """Gives the figure and its panels, each `height` inches high, and saves it afterwards."""
-    rows, columns = math.ceil(panels / COLUMNS), min(panels, COLUMNS)
+    rows, columns = math.ceil(panels / columns), min(panels, columns)
     with matplotlib.style.context(["default", _STYLE]):
-        figure = Figure((_WIDTH, rows * height + extra), layout="constrained")
+        figure = Figure((width, rows * height + extra), layout="constrained")
         yield figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
         for number, path in enumerate(paths):
             if number:

@@ -8,7 +8,6 @@ import typer
 
 from rj_training.cli.options import Overrides, count_option
 from rj_training.cli.output import note, print_page
-from rj_training.text import printable
 
 
 def command(
@@ -20,7 +19,7 @@ def command(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     workers: Annotated[int | None, count_option("Runs at once. By default, one for each core.")] = None,
 ) -> None:
-    """Compare algorithms over seeds and tasks, and write a report."""
+    """Train entries over seeds and tasks, and write a report with verdicts."""
     gc.disable()  # imports leave little garbage, and looking for it takes a fifth of their time
     try:
         from rj_training.benchmark import run_benchmark
@@ -29,18 +28,12 @@ def command(
         gc.enable()
 
     try:
-        report = run_benchmark(
-            config, out, overrides or (), ray=ray, workers=workers, progress=lambda line: note(printable(line))
-        )
+        report = run_benchmark(config, out, overrides or (), ray=ray, workers=workers, progress=note)
     except KeyboardInterrupt as stop:
         note("Stopped. Finished runs are kept, and the same command makes the rest.")
         raise typer.Exit(getattr(stop, "status", 130)) from None
     print_page(report.page())
     if report.failed:
-        tried = (run for run in report.runs if run["status"] != "unsupported")
-        runs = {(run["algorithm"], run.get("task", run["trained_dice"]), run["seed"]) for run in tried}
-        note(
-            f"{len(report.failed)} of {len(runs)} runs failed, and score 0, as random does. "
-            "The report lists them, and the same command tries them again."
-        )
+        runs = f"{len(report.failed)} run{'s' * (len(report.failed) > 1)}"
+        note(f"{runs} failed. The report lists them, and the same command tries them again.")
         raise typer.Exit(1)

@@ -13,8 +13,8 @@ def command(
         list[str],
         typer.Argument(
             metavar="SOURCE...",
-            help="A benchmark's folder or its results.json. Our baselines are published-v2 for the suite, "
-            "and published for 4, 8 and 12 dice.",
+            help="A folder of task.run or of rj benchmark, or a results.json. Our baselines are published-v2 for "
+            "the suite, and published-v1 for 4, 8 and 12 dice.",
             show_default=False,
         ),
     ],
@@ -23,7 +23,7 @@ def command(
         str | None, typer.Option(metavar="NAME", help="The entry that verdicts are against. By default, the sources'.")
     ] = None,
 ) -> None:
-    """Write one report from several benchmarks, without training again."""
+    """Give verdicts on stored runs, in one report. It trains nothing."""
     from rj_training.reports import compare
 
     print_page(compare(sources, out, baseline=baseline).page())

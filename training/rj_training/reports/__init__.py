@@ -1,9 +1,6 @@
-"""From the results of benchmarks to statistics, tables and a report. Nothing here starts a run."""
+"""From stored runs to verdicts, tables and a report. Nothing here starts a run, or imports torch."""
 
-from rj_training.install import needs_everything
-
-with needs_everything():
-    from rj_training.reports.comparison import compare
-    from rj_training.reports.result import Report
+from rj_training.reports.comparison import compare
+from rj_training.reports.folder import Report
 
 __all__ = ["Report", "compare"]

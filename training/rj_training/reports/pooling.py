@@ -1,193 +1,170 @@
-"""One study from several. It depends neither on their order, nor on whether some of them were pooled before."""
+"""The results of several sources as one. Neither their order matters, nor whether some were pooled before."""
 
-import dataclasses
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rj_env.errors import InputError, quoted, suggestion
-from rj_env.game.dice import DiceLike
-from rj_training.reports import history
-from rj_training.reports.scores import Anchor, Cost
-from rj_training.reports.study import Entry, Run, Study, Task, dice_name, distinct, in_order
+from rj_env.tasks import Task
+from rj_env.tasks.loading import in_order
+from rj_env.tasks.task import Entry, Run
+from rj_training.config import flat
+from rj_training.reports.results import Results, distinct, trainings
 
-_ROUNDING = 1e-5  # the published baselines keep six digits
+_ROUNDING = 1e-5  # the baselines keep six digits
 _CHANGES_SHOWN = 5
+_CONFIG_KEYS = {"steps": "steps", "games": "scoring.games", "seed": "scoring.seed"}  # of a task's terms
 
 
 class Source(NamedTuple):
     label: str
-    study: Study
+    results: Results
 
 
-class _Group(NamedTuple):
-    """The entries with one name, settings and release. Each run has the label of the source that gave it."""
+class _Key(NamedTuple):
+    """What the runs of one entry share."""
 
     name: str
-    entry: Entry
-    runs: list[tuple[Run, str]]
+    identity: str  # the release and the settings
+
+    @classmethod
+    def of(cls, run: Run) -> "_Key":
+        return cls(run.entry.given_name or run.algorithm, json.dumps(_identity(run.entry), sort_keys=True))
 
 
-def pooled(sources: Sequence[Source], baseline: str | None = None) -> Study:
+def pooled(sources: Sequence[Source], baseline: str | None = None, every_task: bool = False) -> Results:
     """Entries with the same name, settings and release become one, in which each seed counts once.
 
-    Without a `baseline`, it is the one that the sources name, if they agree.
+    It has the tasks that all sources share, or else `every_task`. By default the `baseline` is the sources' own.
     """
     sources = sorted(sources, key=lambda source: source.label)
-    _check_alike(sources)
-    first, tasks = sources[0].study, _shared_tasks(sources)
-    groups = _groups(sources, tasks)
-    names, apart = _names(groups)
-    entries, runs, repeats = {}, [], 0
-    for name, group in zip(names, groups, strict=True):
-        entries[name] = group.entry.model_copy(update={"given_name": group.name if name != group.name else None})
-        once = _each_once(group.runs)
-        runs += [dataclasses.replace(run, algorithm=name) for run in once]
-        repeats += (len(group.runs) - len(once)) // len(tasks) * len({task.training for task in tasks})
+    tasks = _tasks(sources, every_task)
+    groups: dict[_Key, list[Run]] = {}
+    for label, results in sources:
+        for run in results.runs:
+            if task := tasks.get(run.task.name):
+                groups.setdefault(_Key.of(run), []).append(run.changed(task=task, source=run.source or label))
+    groups = dict(sorted(groups.items()))
+    names = _names(groups)
+    runs, repeats = [], []
+    for key, group in groups.items():
+        given_name = key.name if names[key] != key.name else None
+        entry = max((run.entry.model_copy(update={"given_name": given_name}) for run in group), key=repr)
+        once, again = _each_once([run.changed(algorithm=names[key], entry=entry) for run in group])
+        runs, repeats = runs + once, repeats + again
 
-    notes = [f"Pooled from {', '.join(dict.fromkeys(label for label, _ in sources))}.", *apart]
-    if unshared := in_order({task for _, study in sources for task in study.tasks} - set(tasks)):
-        notes.append(f"Only the tasks that all share are used: {_listed(tasks)}. Left out: {_listed(unshared)}.")
+    notes = [f"Pooled from {', '.join(dict.fromkeys(label for label, _ in sources))}.", *_kept_apart(groups, names)]
+    notes += [note for _, results in sources for note in results.notes]
+    if unshared := {task.name: task for _, results in sources for task in results.tasks if task.name not in tasks}:
+        left_out = _listed(in_order(unshared.values()))
+        notes.append(f"Only the tasks that all share are used: {_listed(tasks.values())}. Left out: {left_out}.")
     if repeats:
-        notes.append(f"A run with the name, settings, task and seed of another counts once. Left out: {repeats}.")
-    named = {study.baseline for _, study in sources} - {None}
-    if baseline is None and len(named) == 1 and named <= entries.keys():
-        [baseline] = named
-    elif baseline is None and named:
-        notes.append("The sources' baselines are not one entry here, so there are no verdicts. Name a baseline.")
-    elif baseline is not None and baseline not in entries:
-        raise InputError(f"The baseline {quoted(baseline)} is none of the entries. {suggestion(baseline, entries)}")
-    config: dict[str, Any] = {
-        "version": first.config.get("version"),
-        "steps": first.config.get("steps"),
-        "seeds": sorted({run.seed for run in runs}),
-        "tasks": [task.written for task in tasks],
-        "scoring": first.config.get("scoring"),
-        "algorithms": {name: {} for name in entries},
-        "baseline": baseline,
-    }
-    config = {key: value for key, value in config.items() if value is not None}
-    anchors = {task.dice: _anchor(sources, task.dice) for task in tasks if not task.name}
-    machines = distinct(sorted((machine for _, study in sources for machine in study.machines), key=str))
-    return Study(config, entries, runs, anchors, machines, notes)
-
-
-def _check_alike(sources: Sequence[Source]) -> None:
-    def terms(study: Study) -> dict[str, int]:
-        return (
-            {} if study.is_suite else {"steps": study.steps} | {f"scoring.{key}": each for key, each in study.scoring}
-        )
-
-    kinds = {study.is_suite: label for label, study in sources}
-    if len(kinds) > 1:
+        count = len(trainings(repeats))
+        notes.append(f"A run with the name, settings, task and seed of another counts once. Left out: {count}.")
+    if baseline is None:
+        named = {_Key.of(run) for _, each in sources for run in each.runs if run.algorithm == each.baseline}
+        baseline = names.get(min(named)) if len(named) == 1 else None
+        if baseline is None and len(names) > 1:
+            notes.append("The sources do not name one baseline, so there are no verdicts. Name one with --baseline.")
+    elif baseline not in names.values():
         raise InputError(
-            f"{kinds[True]} has the suite's tasks and {kinds[False]} has numbers of dice, and their scores cannot be "
-            "compared. Leave one of them out."
+            f"The baseline {quoted(baseline)} is none of the entries. {suggestion(baseline, names.values())}"
         )
-    first, ours = sources[0].label, terms(sources[0].study)
-    for label, study in sources:
-        if changed := {key: value for key, value in terms(study).items() if value != ours[key]}:
-            found = ", ".join(f"{key} is {ours[key]} in {first} and {each} in {label}" for key, each in changed.items())
-            remedy = " ".join(f"{key}={value}" for key, value in changed.items())
-            where = " in a new folder" if any(key.startswith(("steps", "scoring.curve")) for key in changed) else ""
-            raise InputError(
-                f"Runs with other budgets or scoring cannot be compared: {found}. "
-                f"To match {label}, repeat the benchmark of {first} with {remedy}{where}."
-            )
+    machines = distinct(machine for _, results in sources for machine in results.machines)
+    return Results(runs, {"baseline": baseline}, machines, notes)
 
 
-def _shared_tasks(sources: Sequence[Source]) -> list[Task]:
-    each = [study.tasks for _, study in sources]
-    if shared := [task for task in each[0] if all(task in tasks for tasks in each)]:
-        return shared
-    has = "; ".join(f"{label} has {_listed(study.tasks)}" for label, study in sources)
-    raise InputError(f"No task is in all the sources: {has}. Add a task to a benchmark, which keeps its finished runs.")
+def changes(entry: Entry, other: Entry) -> dict[str, tuple[Any, Any]]:
+    """Each dotted key in which two entries' settings differ, with both values. None stands for a missing key."""
+    ours, theirs = _settings(entry), _settings(other)
+    return {key: (ours.get(key), theirs.get(key)) for key in ours | theirs if ours.get(key) != theirs.get(key)}
 
 
-def _groups(sources: Sequence[Source], tasks: list[Task]) -> list[_Group]:
-    """By name, and then by settings. A run keeps the source that it first came from."""
-    members: dict[tuple[str, str], tuple[list[Entry], list[tuple[Run, str]]]] = {}
-    for label, study in sources:
-        for name, entry in study.entries.items():
-            key = entry.given_name or name, json.dumps(_identity(entry), sort_keys=True)
-            entries, runs = members.setdefault(key, ([], []))
-            entries.append(entry.model_copy(update={"given_name": None}))
-            runs += [
-                (dataclasses.replace(run, algorithm=key[0], source=run.source or label), label)
-                for run in study.runs
-                if run.algorithm == name and run.task in tasks
-            ]
-    return [_Group(name, max(entries, key=repr), runs) for (name, _), (entries, runs) in sorted(members.items())]
-
-
-def _identity(entry: Entry) -> dict[str, object]:
+def _settings(entry: Entry) -> dict[str, Any]:
     """Some writers of JSON turn 1.0 into 1."""
-    values = {"release": entry.release} | history.completed(entry.settings)
-    return {key: int(each) if isinstance(each, float) and each.is_integer() else each for key, each in values.items()}
+    values = flat(entry.settings).items()
+    return {key: int(each) if isinstance(each, float) and each.is_integer() else each for key, each in values}
 
 
-def _names(groups: list[_Group]) -> tuple[list[str], list[str]]:
-    """A name for each group, with its source if another has that name too, and notes on how such groups differ."""
-    given = [group.name for group in groups]
-    names: list[str] = []
-    notes = []
-    for group in groups:
-        name = group.name
+def _identity(entry: Entry) -> dict[str, Any]:
+    return {"release": entry.release, "settings": _settings(entry)}
+
+
+def _tasks(sources: Sequence[Source], every_task: bool) -> dict[str, Task]:
+    """By name. One name must stand for one budget and one way of scoring."""
+    has = [{run.task.name for run in results.runs} for _, results in sources]
+    if not (names := set.union(*has) if every_task else set.intersection(*has)):
+        each = "; ".join(f"{label} has {_listed(results.tasks)}" for label, results in sources)
+        raise InputError(f"No task is in all the sources: {each}. Add runs on a task that the others have.")
+    first: dict[str, tuple[Task, str]] = {}
+    for label, results in sources:
+        for task in dict.fromkeys(run.task for run in results.runs if run.task.name in names):
+            _check_alike(*first.setdefault(task.name, (task, label)), task, label)
+    return {task.name: task for task in in_order(task for task, _ in first.values())}
+
+
+def _check_alike(first: Task, there: str, second: Task, here: str) -> None:
+    ours, theirs = (task.model_dump(exclude={"asks", "curve_points", "curve_games"}) for task in (first, second))
+    if changed := {key: _CONFIG_KEYS.get(key, key) for key in ours if ours[key] != theirs[key]}:
+        found = ", ".join(
+            f"{word} is {ours[key]} in {there} and {theirs[key]} in {here}" for key, word in changed.items()
+        )
+        remedy = " ".join(f"{word}={theirs[key]}" for key, word in changed.items())
+        raise InputError(
+            f"Runs on {first} with other budgets or scoring cannot be compared: {found}. "
+            f"To match {here}, repeat the runs of {there} with {remedy}{' in a new folder' * ('steps' in changed)}."
+        )
+
+
+def _names(groups: Mapping[_Key, list[Run]]) -> dict[_Key, str]:
+    """Each group's own name, with its source if another has that name too."""
+    given, names = [key.name for key in groups], dict[_Key, str]()
+    for key, runs in groups.items():
+        name = key.name
         if given.count(name) > 1:
-            name = f"{name} ({min(run.source or '' for run, _ in group.runs)})"
-            while name in names or name in given:
+            name = f"{name} ({min(run.source or '' for run in runs)})"
+            while name in names.values() or name in given:
                 name += "'"
-        names.append(name)
-        first = given.index(group.name)
-        there, here = _identity(groups[first].entry), _identity(group.entry)
-        changed = [key for key in there | here if here.get(key) != there.get(key)]
-        if changes := [f"{key} is {here.get(key)}, not {there.get(key)}" for key in changed[:_CHANGES_SHOWN]]:
-            more = f", and {len(changed) - len(changes)} more" if len(changed) > len(changes) else ""
-            notes.append(f"{name} is not pooled with {names[first]}: {', '.join(changes)}{more}.")
-    return names, notes
+        names[key] = name
+    return names
 
 
-def _each_once(runs: list[tuple[Run, str]]) -> list[Run]:
-    """A finished run takes the place of a failed one. Two that finished must agree in all but their times."""
-    kept: dict[tuple[Task, int], tuple[Run, str]] = {}
-    for run, here in sorted(runs, key=lambda each: (each[0].scores is None, repr(each[0]))):
-        first, there = kept.setdefault((run.task, run.seed), (run, here))
-        if first.scores and run.scores and not _agree(_figures(first), _figures(run)):
-            key = "gap" if run.task.name else "margin"
-            one, other = (getattr(each.scores, key) for each in (first, run))
+def _kept_apart(groups: Mapping[_Key, list[Run]], names: Mapping[_Key, str]) -> list[str]:
+    """A note on how each group differs from the first of its name."""
+    notes = []
+    for key, runs in groups.items():
+        if (first := next(other for other in groups if other.name == key.name)) != key:
+            entry, other = runs[0].entry, groups[first][0].entry
+            found = {"release": (entry.release, other.release)} if entry.release != other.release else {}
+            words = [f"{key} is {here}, not {there}" for key, (here, there) in (found | changes(entry, other)).items()]
+            more = f", and {len(words) - _CHANGES_SHOWN} more" if len(words) > _CHANGES_SHOWN else ""
+            notes.append(f"{names[key]} is not pooled with {names[first]}: {', '.join(words[:_CHANGES_SHOWN])}{more}.")
+    return notes
+
+
+def _each_once(runs: list[Run]) -> tuple[list[Run], list[Run]]:
+    """The runs to keep, and their repeats. A finished one beats a failed one, and two that finished must agree."""
+    kept: dict[tuple[str, int], Run] = {}
+    repeats = []
+    for run in sorted(runs, key=lambda run: (run.score is None, run.source, run.seconds or 0)):
+        if (first := kept.setdefault((run.task.name, run.seed), run)) is run:
+            continue
+        repeats.append(run)
+        if first.score and run.score and not np.allclose(_figures(first), _figures(run), _ROUNDING):
             raise InputError(
-                f"{there} and {here} have different results for {run}, with the same settings: its "
-                f"{key} on {run.task} is {one:+.4f} and {other:+.4f}. Other processors, "
-                "libraries or data can do that. Leave one source out, or repeat its `rj benchmark` without those "
-                "`seeds` or `algorithms`, which trains nothing."
+                f"{first.source} and {run.source} have different results for {run}, with the same settings: it scores "
+                f"{first.score.value:+.4f} and {run.score.value:+.4f} on {run.task}. Other processors, libraries or "
+                "code can do that. Leave one source out, or give one entry another name."
             )
-    return [run for run, _ in kept.values()]
+    return list(kept.values()), repeats
 
 
 def _figures(run: Run) -> list[float]:
-    scores = [
-        value for key, value in run.scores or () if key not in Cost.model_fields and isinstance(value, int | float)
-    ]
-    return scores + [point[key] for point in run.curve for key in ("steps", "margin")]
-
-
-def _agree(first: list[float], second: list[float]) -> bool:
-    return len(first) == len(second) and np.allclose(first, second, _ROUNDING)
-
-
-def _anchor(sources: Sequence[Source], dice: DiceLike) -> Anchor:
-    """They played the same games, so only rounding can set them apart. The lowest is taken."""
-    found = sorted(((study.anchors[dice], label) for label, study in sources), key=lambda each: each[0].margin)
-    (lowest, there), (highest, here) = found[0], found[-1]
-    if highest.low > lowest.high:
-        raise InputError(
-            f"The scale for {dice_name(dice)} differs: random's margin is {lowest.margin:+.2f} in {there} and "
-            f"{highest.margin:+.2f} in {here}. Delete their anchors.json, and repeat their `rj benchmark`."
-        )
-    return min((anchor for anchor, _ in found), key=lambda anchor: (anchor.margin, repr(anchor)))
+    assert run.score
+    return [run.score.value, run.score.low, run.score.high]
 
 
 def _listed(tasks: Iterable[Task]) -> str:
-    return ", ".join(map(str, tasks))
+    return "; ".join(map(str, tasks))

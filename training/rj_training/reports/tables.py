@@ -3,116 +3,89 @@
 import csv
 import io
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from rj_env import provenance
 from rj_env.files import write_whole
-from rj_training.reports import history, suite
-from rj_training.reports.statistics import Measured, verdict
-from rj_training.reports.study import Run, Task, trainings
-from rj_training.reports.summary import Summary
-from rj_training.runs.folder import command
+from rj_env.tasks import Task
+from rj_training.reports.results import RESULTS_FILE, Row, task_columns, trainings
+from rj_training.reports.statistics import Estimate, verdict
+from rj_training.reports.summary import COSTS, Summary
 
-Row = dict[str, Any]
-
-RESULTS_FILE = "results.json"
-FILES = (RESULTS_FILE, *(f"{table}.csv" for table in history.TABLES))
+_TABLES = ("runs", "curves", "summary")
+FILES = (RESULTS_FILE, *(f"{table}.csv" for table in _TABLES))
+_NO_CURVES = dict.fromkeys(("algorithm", "task", "seed", "dice", "steps", "seconds", "margin"))
 
 
-def write_tables(summary: Summary, folder: Path) -> None:
-    content = results(summary)
-    for name in history.TABLES:
-        columns = history.csv_columns(name, content[name], summary.study)
-        text = io.StringIO()
+def content_of(summary: Summary) -> dict[str, Any]:
+    """What `results.json` holds."""
+    return summary.results.stored() | {"summary": list(_figures(summary)), "command": provenance.command()}
+
+
+def write_tables(content: dict[str, Any], folder: Path) -> None:
+    for name in _TABLES:
+        text, rows = io.StringIO(), content[name]
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(key, content["version"])) for key in columns] for row in content[name])
+        writer.writerow(map(_cell, [*(rows[0] if rows else _NO_CURVES), "version"]))
+        writer.writerows(map(_cell, [*row.values(), content["version"]]) for row in rows)
         write_whole(folder / f"{name}.csv", text.getvalue().encode(errors="replace"))
     write_whole(folder / RESULTS_FILE, json.dumps(content, indent=1) + "\n")
 
 
-def results(summary: Summary) -> dict[str, Any]:
-    """What `results.json` holds."""
-    study = summary.study
-    found = {"runs": _runs(summary), "curves": _curves(summary), "summary": _figures(summary)}
-    columns = {name: [key for key in history.columns(name, found[name], study) if key != "version"] for name in found}
-    return {
-        "version": history.version(study.is_suite),
-        "command": command(),
-        "notes": study.notes,
-        "machines": study.machines,
-        "config": study.config,
-        "algorithms": {name: entry.settings for name, entry in study.entries.items()},
-        "entries": {name: entry.model_dump(exclude={"settings"}) for name, entry in study.entries.items()},
-        "anchors": _anchors(summary),
-    } | {name: [{key: row.get(key) for key in columns[name]} for row in rows] for name, rows in found.items()}
-
-
 def _cell(value: Any) -> Any:
-    """Text on one line, which a spreadsheet will not take for a formula."""
+    """A list is JSON. Text is on one line, and a spreadsheet will not take it for a formula."""
+    if isinstance(value, list):
+        return json.dumps(value) if value else None
     if not isinstance(value, str):
         return value
     text = " ".join(value.splitlines()).strip()
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
-def _which(task: Task | None) -> Row:
-    return {"task": task.name, "dice": task.dice, "trained_dice": task.trained} if task else {}
+def _figures(summary: Summary) -> Iterator[Row]:
+    """The overall verdicts come first."""
 
-
-def _anchors(summary: Summary) -> list[Row]:
-    shipped = [(task.name, suite.TASKS[task.name].anchors) for task in summary.tasks if task.name]
-    rows = [{"task": name, "bot": bot} | each._asdict() for name, anchors in shipped for bot, each in anchors.items()]
-    return rows + [anchor.model_dump() for anchor in summary.study.anchors.values()]
-
-
-def _runs(summary: Summary) -> list[Row]:
-    def outcome(run: Run) -> Row:
-        score = {summary.scale.score: summary.score(run)} if summary.counts(run) else {}
-        anchor = {"random_gap": suite.TASKS[run.task.name].random_gap} if run.task.name else {}
-        return {"status": run.status} | score | anchor | dict(run.scores or ())
-
-    return [vars(run) | _which(run.task) | outcome(run) for run in summary.runs]
-
-
-def _curves(summary: Summary) -> list[Row]:
-    return [
-        point
-        | {"algorithm": run.algorithm, "task": run.task.name, "dice": run.task.trained, "seed": run.seed}
-        | {"steps": int(point["steps"])}
-        for run in trainings(summary.runs)
-        for point in run.curve
-    ]
-
-
-def _figures(summary: Summary) -> list[Row]:
-    def row(measure: str, measured: Measured | None, name: str, versus: str | None, task: Task | None) -> Row:
-        runs = trainings(run for each in filter(None, (name, versus)) for run in summary.planned(each, task))
-        caution = summary.caution(measure, name, task) if task else None
+    def row(measure: str, name: str, task: Task | None, found: Estimate | None, **more: Any) -> Row:
+        runs = trainings(
+            run for each in (name, more.get("versus", "")) for run in summary.runs(each, summary.covered(task))
+        )
         return (
-            {"measure": measure, "algorithm": name, "versus": versus, "caution": caution}
+            {"measure": measure, "algorithm": name, "versus": None, "task": None}
+            | (found._asdict() if found else dict.fromkeys(Estimate._fields))
+            | {"verdict": None}
             | {status: sum(run.status == status for run in runs) for status in ("finished", "failed")}
-            | _which(task)
-            | (measured._asdict() if measured else {})
+            | {"caution": summary.caution(name, task), "rank": None}
+            | task_columns(task)
+            | more
         )
 
+    for task in (None, *summary.tasks):
+        for name in summary.compared:
+            found = summary.differences.get((name, task))
+            outcome = {"verdict": verdict(found)} if found else {"caution": summary.why_no_verdict(name, task)}
+            yield row("difference", name, task, found, versus=summary.baseline, **outcome)
+    for name in summary.compared:
+        if ratio := summary.cpu_ratio(name):
+            caution = None if ratio[1] else "The processors differ."
+            yield row("cpu_ratio", name, None, Estimate(ratio[0]), versus=summary.baseline, caution=caution)
     ranks = {name: rank for names in summary.grids.values() for rank, name in enumerate(names, 1)}
-    scale, baseline = summary.scale, summary.study.baseline
-    measures = [measure for measure in scale.measures if summary.times_compare or not measure.endswith("seconds")]
-    return [
-        *(
-            row(scale.overall, summary.overall.get(name), name, None, None) | {"rank": ranks.get(name)}
-            for name in summary.names
-        ),
-        *(row("improvement", measured, *pair, None) for pair, measured in summary.improvement.items()),
-        *(
-            row(measure, summary.mean(measure, name, task), name, None, task)
-            for measure in measures
-            for name in summary.names
-            for task in summary.tasks
-        ),
-        *(
-            row("difference", measured, name, baseline, task) | {"verdict": verdict(measured)}
-            for (name, task), measured in summary.differences.items()
-        ),
-    ]
+    for name in summary.names:
+        yield row("overall" if summary.suite else "mean", name, None, summary.score(name, None), rank=ranks.get(name))
+    for name in summary.names:
+        for task in summary.tasks:
+            yield row("halvings" if task.random_gap else "margin", name, task, summary.score(name, task))
+            yield from (row(key, name, task, found) for key, found in _details(summary, name, task).items() if found)
+
+
+def _details(summary: Summary, name: str, task: Task) -> dict[str, Estimate | None]:
+    costs = [key for key in COSTS if summary.times_compare or not key.endswith("seconds")]
+    measures = [*(["gap", "margin"] if task.random_gap else []), "win_rate", *costs]
+    spread = summary.spread(name, task)
+    return (
+        {measure: summary.mean(measure, name, task) for measure in measures}
+        | {f"game_{number}": found for number, found in enumerate(summary.by_game(name, task), 1)}
+        | {"noise": Estimate(summary.noise(name, task)) if summary.finished(name, [task]) else None}
+        | {"spread": None if spread is None else Estimate(spread)}
+    )

@@ -1,184 +1,214 @@
 """How a summary is worded, alike in the terminal, the report and the LaTeX table."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from rj_training.config.history import as_stored
-from rj_training.reports import suite
-from rj_training.reports.statistics import FEWEST_SEEDS, Measured, verdict
-from rj_training.reports.study import Run, Task, dice_name, trainings
-from rj_training.reports.summary import Summary
+from rj_env.arena.display import Table
+from rj_env.game.dice import Dice
+from rj_env.tasks import Task
+from rj_env.tasks.task import Run
+from rj_training.reports.pooling import changes
+from rj_training.reports.results import trainings
+from rj_training.reports.statistics import FEWEST_SEEDS, Estimate, verdict
+from rj_training.reports.summary import NOT_TAKEN, Summary
 
 CAUTION_MARK = "*"
-NOT_TAKEN = "cannot take it"
-_ENOUGH_SEEDS, _SIMULATED_SEEDS = 10, 5
+_SIMULATED_SEEDS = 5
+_KEYS_SHOWN = 8
 
 
-def shown(measured: Measured | None, style: str, is_brief: bool = False) -> str:
-    if measured is None:
-        return "no runs"
-    value, low, high = measured
+def shown(found: Estimate | None, style: str, is_brief: bool = False) -> str:
+    if found is None:
+        return "none"
+    value, low, high = found
     return f"{value:{style}}" + ("" if low is None or is_brief else f" ({low:{style}} to {high:{style}})")
 
 
-def task_cell(summary: Summary, measure: str, name: str, task: Task, style: str, is_brief: bool = False) -> str:
-    """A mean over seeds, which says so if some of them are missing or have a caution."""
-    if summary.refusal(name, task):
-        return NOT_TAKEN
-    finished, seeds = len(summary.finished(name, task)), len(summary.seeds(name))
-    mark = CAUTION_MARK if summary.caution(measure, name, task) else ""
-    measured = summary.mean(measure, name, task)
-    partly = f", {seeds - finished} failed" if measure == "halvings" else f", {finished} of {seeds} runs"
-    return shown(measured, style, is_brief) + mark + partly * (measured is not None and finished < seeds)
+def style_of(summary: Summary, task: Task | None) -> str:
+    """In which a score is written."""
+    return ".2f" if summary.covered(task)[0].random_gap else "+.2f"
 
 
-def overall_cell(summary: Summary, name: str) -> str:
-    return shown(summary.overall.get(name), summary.scale.style) if summary.takes_all(name) else "none"
+def overall_title(summary: Summary) -> str:
+    count = len(summary.overall_tasks)
+    return "overall" if summary.suite else f"mean of {count} task{'s' * (count > 1)}"
 
 
-def span(runs: Iterable[Run], field: str, style: str = ",") -> str:
-    """From the least to the most of a field of the runs' scores."""
-    values = sorted(value for run in runs if (value := getattr(run.scores, field, None)) is not None)
-    return " to ".join(dict.fromkeys(format(value, style) for value in values[:1] + values[-1:])) or "–"
+def overall_unit(summary: Summary) -> str:
+    return "halvings" if summary.overall_tasks[0].random_gap else "points"
 
 
-def task_table(summary: Summary, cell: Callable[[str, Task], str]) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows of a table of entries by tasks."""
-    rows = [
-        [name, *(NOT_TAKEN if summary.refusal(name, task) else cell(name, task) for task in summary.tasks)]
-        for name in summary.names
-    ]
-    return ["algorithm", *map(str, summary.tasks)], rows
+def overall_words(summary: Summary) -> str:
+    """What the overall figures are over."""
+    tasks = summary.overall_tasks
+    return summary.suite or (str(tasks[0]) if len(tasks) == 1 else f"{len(tasks)} tasks")
 
 
-def main_table(summary: Summary, names: Iterable[str], is_brief: bool = False) -> tuple[list[str], list[list[str]]]:
-    """Its header and its rows."""
-    scale, measure = summary.scale, summary.scale.measures[0]
-    rows = [
-        [
-            label(summary, name),
-            finished_cell(summary, name),
-            overall_cell(summary, name),
-            *(task_cell(summary, measure, name, task, scale.first_style, is_brief) for task in summary.tasks),
-        ]
-        for name in names
-    ]
-    return ["algorithm", "runs", scale.title, *(task.name or f"{measure}, {task}" for task in summary.tasks)], rows
+def units(summary: Summary) -> list[str]:
+    """A sentence for each kind of score in the report."""
+    sentences = {
+        True: "Scores are halvings: how often random's gap to the best known play was halved.",
+        False: "On a task of your own, a score is the margin against its opponent, in points a game.",
+    }
+    return list(dict.fromkeys(sentences[bool(task.random_gap)] for task in summary.tasks))
 
 
-def verdicts_table(summary: Summary, is_brief: bool = False) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows of each entry's differences from the baseline."""
-
-    def cell(name: str, task: Task) -> str:
-        found, style = summary.differences.get((name, task)), f"+{summary.scale.style}"
-        return f"{verdict(found)}: {shown(found, style, is_brief)}" if found else f"the baseline {NOT_TAKEN}"
-
-    header, rows = task_table(summary, cell)
-    return header, [row for row in rows if row[0] != summary.study.baseline]
-
-
-def finished_cell(summary: Summary, name: str) -> str:
-    return f"{len(trainings(summary.finished(name)))} of {len(trainings(summary.planned(name)))}"
+def marks(summary: Summary, name: str) -> list[str]:
+    """What helped an entry, or could not be checked."""
+    runs = summary.runs(name, summary.tasks)
+    levels = ", ".join(sorted({level for run in runs for level in run.trained_against}))
+    found = {
+        "uses the rules": any(run.uses_rules for run in runs),
+        f"trained against {levels}": levels,
+        "declared steps": any(run.steps_declared for run in runs),
+        "over budget": any(run.over_budget for run in runs),
+    }
+    return [mark for mark, holds in found.items() if holds]
 
 
 def label(summary: Summary, name: str) -> str:
-    return name + " (uses the rules)" * summary.study.entries[name].uses_rules
+    return f"{name} ({'; '.join(found)})" if (found := marks(summary, name)) else name
 
 
-def handicaps(summary: Summary) -> list[str]:
-    """Under a handicap, a margin above 0 need not be a good one."""
-    return [
-        f"With {dice_name(dice)}, expert's own margin is {anchor.expert_margin:+.2f}."
-        for dice, anchor in summary.study.anchors.items()
-        if anchor.expert_margin
+def finished_cell(summary: Summary, name: str) -> str:
+    runs = trainings(run for run in summary.runs(name, summary.tasks) if run.status != "unsupported")
+    return f"{sum(run.status == 'finished' for run in runs)} of {len(runs)}"
+
+
+def score_cell(summary: Summary, name: str, task: Task | None, is_brief: bool = False) -> str:
+    """A mean over seeds, which says so if some of them failed or have a caution."""
+    if task and summary.obstacle(name, task) == NOT_TAKEN:
+        return NOT_TAKEN
+    failed = sum(run.status == "failed" for run in summary.runs(name, [task] if task else []))
+    text = shown(summary.score(name, task), style_of(summary, task), is_brief)
+    return text + CAUTION_MARK * bool(task and summary.caution(name, task)) + f", {failed} failed" * bool(failed)
+
+
+def by_task(summary: Summary, names: Iterable[str], tasks: Sequence[Task], cell: Callable[[str, Task], str]) -> Table:
+    return Table(["entry", *map(str, tasks)], [[name, *(cell(name, task) for task in tasks)] for name in names])
+
+
+def scores_table(summary: Summary, names: Iterable[str], is_brief: bool = False) -> Table:
+    """With `is_brief`, only the overall score has its interval."""
+    overall: list[None] = [None] * (len(summary.overall_tasks) > 1)
+    rows = [
+        [label(summary, name), finished_cell(summary, name)]
+        + [score_cell(summary, name, task, is_brief and task is not None) for task in (*overall, *summary.tasks)]
+        for name in names
     ]
+    return Table(["entry", "runs", *(overall_title(summary) for _ in overall), *map(str, summary.tasks)], rows)
+
+
+def overall_table(summary: Summary) -> Table:
+    """Each entry's one difference from the baseline, its verdict, and what it cost."""
+
+    def row(name: str) -> list[str]:
+        found, ratio = summary.differences.get((name, None)), summary.cpu_ratio(name)
+        time = f"{ratio[0]:.2f}×{'' if ratio[1] else ', other processor'}" if ratio else "–"
+        if not found:
+            return [label(summary, name), f"no verdict: {summary.why_no_verdict(name, None)}", "–", time]
+        return [label(summary, name), verdict(found), shown(found, "+.2f"), time]
+
+    header = ["entry", "verdict", f"difference in {overall_unit(summary)}", "CPU time"]
+    return Table(header, [row(name) for name in summary.ranking if name in summary.compared], 2)
+
+
+def verdicts_table(summary: Summary, is_brief: bool = False) -> Table:
+    def cell(name: str, task: Task) -> str:
+        found = summary.differences.get((name, task))
+        return (
+            f"{verdict(found)}: {shown(found, '+.2f', is_brief)}" if found else str(summary.why_no_verdict(name, task))
+        )
+
+    return by_task(summary, [name for name in summary.ranking if name in summary.compared], summary.tasks, cell)
+
+
+def grids_best(summary: Summary) -> Iterator[str]:
+    for grid, names in summary.grids.items():
+        if len(names) > 1 and summary.obstacle(names[0], None):
+            yield f"The grid of {grid} has no best: each point has a run that is missing, failed or over budget."
+        elif len(names) > 1:
+            edges = ", ".join(summary.edges(grid))
+            advice = f"It is at the grid's edge in {edges}: widen the grid there." if edges else "It is at no edge."
+            yield f"The best of the grid of {grid} is {names[0]}. {advice}"
+
+
+def newcomers_changes(summary: Summary) -> Iterator[str]:
+    """For each entry from another source than the baseline's, the settings in which the two differ."""
+    sources = {run.algorithm: run.source for run in summary.results.runs}
+    for name in summary.compared:
+        entry, baseline = summary.entries[name], summary.entries[str(summary.baseline)]
+        if sources[name] != sources[str(summary.baseline)] and entry.settings and baseline.settings:
+            keys = list(changes(entry, baseline))
+            words = ", ".join(keys) if len(keys) <= _KEYS_SHOWN else f"{len(keys)} settings"
+            yield f"{name} differs from {summary.baseline} in {words or 'no setting'}."
 
 
 def learners(summary: Summary) -> list[str]:
     """A sentence for each network and optimiser, if entries differ in those as well as in their algorithm."""
-    settings = {name: as_stored(summary.study.entries[name].settings) for name in summary.featured}
+    settings = {name: summary.entries[name].settings for name in summary.featured}
     groups: dict[str, list[str]] = {}
     for name, each in settings.items():
         if "optimiser" in each:
             groups.setdefault(f"{each.get('network', 'its own network')} and {each['optimiser']}", []).append(name)
-    algorithms = {settings[name]["algorithm"] for names in groups.values() for name in names}
+    algorithms = {str(settings[name].get("algorithm")) for names in groups.values() for name in names}
     return [f"{', '.join(names)}: {used}." for used, names in groups.items() if len(groups) > 1 and len(algorithms) > 1]
 
 
 def cautions(summary: Summary) -> list[str]:
-    """What must be said wherever the pooled figures are shown."""
-    seeds, found = min(len(summary.seeds(name)) for name in summary.names), handicaps(summary)
-    lost = [run for run in summary.runs if run.scores and run.kept is False]
-    if seeds == 1:
-        found.append("One seed gives no intervals, and cannot show that one algorithm is better than another.")
-    elif seeds < _ENOUGH_SEEDS and not summary.study.is_suite:
-        found.append(
-            f"With {seeds} seeds the intervals over all tasks are too narrow. The bootstrap can only redraw the runs "
-            f"that it has, so it misses the true value more often than 1 time in 20. Use {_ENOUGH_SEEDS} seeds or more "
-            "for a close comparison."
-        )
-    if summary.differences and seeds < _SIMULATED_SEEDS:
-        found.append(
+    """What must be said wherever the figures are shown."""
+    return [*_on_the_comparison(summary), *_on_the_runs(summary.results.runs)]
+
+
+def _on_the_comparison(summary: Summary) -> Iterator[str]:
+    counts = [len(runs) for name in summary.names for task in summary.tasks if (runs := summary.runs(name, [task]))]
+    if min(counts) == 1:
+        yield "One seed gives no intervals, and cannot show that one entry is better than another."
+    if summary.compared and min(counts) < _SIMULATED_SEEDS:
+        yield (
             f"A verdict needs {FEWEST_SEEDS} seeds of each entry, and with fewer than {_SIMULATED_SEEDS} it may be "
             "wrong more often than 1 time in 20 if runs can fail or stall."
         )
-    if summary.study.is_suite and len(summary.tasks) < len(suite.TASKS):
-        found.append(f"The suite's overall score needs all {len(suite.TASKS)} tasks, and this is a part of them.")
-    for name in itertools.filterfalse(summary.takes_all, summary.names):
-        refused = ", ".join(str(task) for task in summary.tasks if summary.refusal(name, task))
-        found.append(f"{name} cannot take {refused}, so it has no overall score.")
-    found += _miscounts(summary)
-    if any(len(points) > 1 for points in summary.grids.values()):
-        found.append("The best of a grid was picked on these seeds, which flatters it. Report it from other seeds.")
-    if groups := learners(summary):
-        found.append(" ".join(["Networks or optimisers differ too, so a gap is not the algorithm's alone.", *groups]))
-    if over := [run for run in summary.runs if _most_steps(run) > 1.1 * summary.study.budget(run.task)]:
-        found.append(f"The budgets are not equal: {_names(over)} took over 10% more steps than allowed.")
-    if doubted := [run for run in summary.runs if run.scores and run.scores.caution]:
-        how = ", in a new folder" if lost else ": `rj benchmark` then scores the kept bots again"
-        remedy = "" if summary.study.is_suite else f" Raise scoring.games{how}."
-        found.append(
-            f"{CAUTION_MARK} The last match of {_counted(doubted)} has a caution. Runs share their scoring dice, so "
-            f"the interval over seeds may not show that error either.{remedy}"
-        )
-    for dice, anchor in summary.study.anchors.items():
-        if anchor.caution:
-            found.append(f"The scale for {dice_name(dice)} rests on a match with a caution. {anchor.caution}")
-        if anchor.is_vague:
-            found.append(f"With {dice_name(dice)}, random is too near expert for a scale. Raise scoring.anchor_games.")
-    if stalling := [run for run in summary.runs if run.stalling]:
-        found.append(f"Training ended in a stall in {_counted(stalling)}.")
-    if lost:
-        found.append(
-            f"The agent could not be kept as it was scored in {_counted(lost)}. To keep one, yield a torch module or "
-            "a network's bot, without search or sampling."
-        )
-    if not summary.times_compare:
-        found.append(f"The runs' processors differ ({', '.join(summary.processors)}), so their times are not compared.")
-    return found
-
-
-def _most_steps(run: Run) -> int:
-    return max(run.scores.steps, run.scores.counted_steps or 0) if run.scores else 0
-
-
-def _miscounts(summary: Summary) -> Iterator[str]:
-    """A sentence for each entry whose word for its steps is not the environment's count."""
+    if beside := [str(task) for task in summary.tasks if task not in summary.overall_tasks]:
+        yield f"The figures over {overall_words(summary)} leave out {'; '.join(beside)}."
     for name in summary.names:
-        costs = [(run, run.scores) for run in trainings(summary.finished(name)) if run.scores]
-        if wrong := [(run, cost) for run, cost in costs if cost.counted_steps not in (None, cost.steps)]:
-            run, cost = max(wrong, key=lambda each: abs(each[1].steps - (each[1].counted_steps or 0)))
-            yield (
-                f"Warning: steps and counted_steps differ in {_counted([run for run, _ in wrong])}. On "
-                f"{run.task.training} with seed {run.seed}, it reported {cost.steps:,} steps, and the environment "
-                f"counted {cost.counted_steps:,}."
-            ) + " Games that are played in another process, or by other code, go uncounted." * (not cost.counted_steps)
+        if not summary.score(name, None) and len(summary.overall_tasks) > 1:
+            yield f"{name} has no overall score: {summary.obstacle(name, None)}."
+    if any(Dice.read(task.scored_on.dice).is_handicap for task in summary.tasks):
+        yield "Under a handicap, equal play has no margin of 0."
+    if any(len(points) > 1 for points in summary.grids.values()):
+        yield "The best of a grid was picked on these seeds, which flatters it. Report it from other seeds."
+    if groups := learners(summary):
+        yield " ".join(["Networks or optimisers differ too, so a difference is not the algorithm's alone.", *groups])
+    if not summary.times_compare:
+        yield f"The runs' processors differ ({', '.join(summary.processors)}), so a ratio of CPU time is only rough."
 
 
-def _names(runs: Iterable[Run]) -> str:
-    return ", ".join(dict.fromkeys(run.algorithm for run in runs))
+def _on_the_runs(runs: list[Run]) -> Iterator[str]:
+    if over := [run for run in runs if run.over_budget]:
+        yield f"The budget was passed by more than a tenth in {_counted(over)}. Such a run gets no verdict."
+    if declared := [run for run in runs if run.steps_declared]:
+        yield f"The steps of {_counted(declared)} are declared: our environments counted fewer, or none."
+    if under := [run for run in runs if (run.counted_steps or 0) > (run.steps or 0)]:
+        run = max(under, key=lambda run: run.most_steps - (run.steps or 0))
+        yield (
+            f"Warning: more steps were counted than reported in {_counted(under)}. On {run.task.training} with seed "
+            f"{run.seed}, it reported {run.steps:,} steps, and the environment counted {run.counted_steps:,}."
+        )
+    if doubted := [run for run in runs if run.score and run.score.caution]:
+        remedy = "" if all(run.task.random_gap for run in doubted) else " Raise scoring.games."
+        yield (
+            f"{CAUTION_MARK} The score of {_counted(doubted)} has a caution. Runs share their scoring dice, so the "
+            f"interval over seeds may not show that error either.{remedy}"
+        )
+    if stalling := [run for run in runs if run.stalling]:
+        yield f"Training ended in a stall in {_counted(stalling)}."
+    if lost := [run for run in runs if run.score and run.kept is False]:
+        yield (
+            f"The agent could not be kept as it was scored in {_counted(lost)}. A bot file holds a network, but no "
+            "plain function, search or sampling."
+        )
 
 
 def _counted(runs: list[Run]) -> str:
     count = len(trainings(runs))
-    return f"{count} run{'s' * (count > 1)} of {_names(runs)}"
+    return f"{count} run{'s' * (count > 1)} of {', '.join(dict.fromkeys(run.algorithm for run in runs))}"

@@ -1,1 +1,0 @@
-from tests.reports.conftest import result_of  # noqa: F401

@@ -1,0 +1,170 @@
+"""From a benchmark's config to a checked job for each run."""
+
+import collections
+from collections.abc import Iterator
+from typing import Any
+
+from rj_env.errors import InputError, quoted, suggestion
+from rj_env.provenance import without_home
+from rj_env.tasks import Task
+from rj_env.tasks.loading import TASKS
+from rj_env.tasks.task import Entry, Run
+from rj_training import config
+from rj_training.algorithms import prepare
+from rj_training.benchmark import entries, grids
+from rj_training.benchmark.config import Benchmark
+from rj_training.benchmark.job import Job, folder_name
+from rj_training.config import aliases
+from rj_training.runs import NetworkSettings, Settings, fingerprints
+
+Values = dict[str, Any]
+
+MAX_RUNS = 10_000
+
+# The keys that no entry may set, and what decides each.
+_DECIDED_BY = {
+    "steps": "the task, or for one of your own by the top-level key steps",
+    "seed": "the top-level key seeds",
+    "curves": "the task, or for one of your own by scoring.curve_points and scoring.curve_games",
+    "threads": "the benchmark, which gives each run one thread",
+} | dict.fromkeys(
+    ("dice", "rules", "show_rules", "series"),
+    "the task, as in tasks: [{train: {dice: 4, rules: family-v1, show_rules: true}, score: {dice: 4, rules: bonus0}}]",
+)
+_DEFAULTS_FOLLOW = ("algorithm", "network", "optimiser")
+
+
+def plan(benchmark: Benchmark) -> tuple[list[Job], str | None]:
+    """The jobs, seed by seed so that a faulty entry shows early, and the name of the baseline."""
+    planners = [_Planner(benchmark, key) for key in benchmark.algorithms]
+    count = sum(grids.size_of(each.grid) for each in planners) * len(planners[0].trainings) * len(benchmark.seeds)
+    if count > MAX_RUNS:
+        raise InputError(f"This benchmark has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
+    points = []
+    for planner in planners:
+        with entries.blamed(planner.name):
+            points += planner.points()
+    names = [jobs[0].name for jobs in points]
+    counts = collections.Counter(map(folder_name, names))
+    if twice := [name for name in names if counts[folder_name(name)] > 1]:
+        raise InputError(f"Two entries have the same name, {quoted(twice[0])}. Rename one, or drop it from the grid.")
+    return [job for alike in zip(*points, strict=True) for job in alike], _baseline(benchmark, names)
+
+
+def shared(values: Any) -> Any:
+    """Settings or a config, for a file that people share."""
+    if isinstance(values, dict):
+        return {shared(key): shared(each) for key, each in values.items()}
+    if isinstance(values, list):
+        return list(map(shared, values))
+    return without_home(values) if isinstance(values, str) else values
+
+
+class _Planner:
+    """Of one entry of the config, which a grid turns into several."""
+
+    def __init__(self, benchmark: Benchmark, key: str) -> None:
+        section = benchmark.algorithms[key]
+        self.name, self.seeds, self.tasks = entries.name_of(key, section), benchmark.seeds, benchmark.loaded_tasks()
+        self.trainings = list(dict.fromkeys(task.training for task in self.tasks))
+        self.fixed = {setting: value for setting, value in section.items() if setting != "name"}
+        with entries.blamed(self.name):
+            # A `grid` that is no section is a setting of the user's own algorithm.
+            own_grid = self.fixed.pop("grid") if isinstance(section.get("grid"), dict) else {}
+            self.grid = grids.read_grid(config.merged(benchmark.grid, own_grid))
+            self.fixed = self.fixed if "algorithm" in self.grid else {"algorithm": key} | self.fixed
+            self.inherited = entries.inherited(self.fixed.pop(entries.SETTINGS_FROM, None))
+
+    def points(self) -> Iterator[list[Job]]:
+        for own in grids.points(self.grid, self.fixed, lambda: _dumped(self._usual(self.fixed))):
+            yield self._jobs(aliases.translated(own, entries.keys_for(own)))  # again, for a grid of algorithms
+
+    def _jobs(self, own: Values) -> list[Job]:
+        decided = _DECIDED_BY | next(({"reward": f"the task {task}"} for task in self.tasks if task.reward), {})
+        if key := min(decided.keys() & own.keys(), default=None):
+            raise InputError(f"{key} is set for all entries alike, by {decided[key]}. Remove it here.")
+        usual = self._usual(own)
+        if isinstance(usual, NetworkSettings) and (usual.rules or usual.show_rules or usual.series > 1):
+            raise InputError("Its Settings have defaults for rules, show_rules or series, which the task decides.")
+        try:
+            code, digests, unreadable = fingerprints.own_files(usual), fingerprints.digests(usual), None
+        except InputError as error:
+            code, digests, unreadable = {}, {}, str(error)
+        name, chosen = without_home(grids.point_name(self.name, self.grid, _dumped(usual))), _dumped(usual)
+        settings = {
+            key: each for key, each in chosen.items() if key not in (*_DECIDED_BY, "version", "checkpoint_seconds")
+        }
+        entry = Entry(
+            settings=shared(settings | digests), step_meaning=usual.step_meaning, grid=self.name if self.grid else None
+        )
+        typed = list(config.flat(config.merged(self.inherited, own)))
+
+        def jobs(training: Task) -> list[Job]:
+            outcome: Values = {}
+            try:
+                values, checked = self._values(own, training)
+            except InputError as error:
+                values, checked, outcome = {}, usual, {"status": "unsupported", "error": without_home(str(error))}
+            run = Run(algorithm=name, entry=entry, task=training, seed=0, uses_rules=usual.uses_rules, **outcome)
+            scored_on = [task for task in self.tasks if task.training == training]
+            return [
+                Job(
+                    [run.changed(task=task, seed=seed) for task in scored_on],
+                    values | {"seed": seed},
+                    _dumped(checked) | {"seed": seed},
+                    typed,
+                    code,
+                    digests,
+                    unreadable,
+                )
+                for seed in self.seeds
+            ]
+
+        return [job for alike in zip(*map(jobs, self.trainings), strict=True) for job in alike]
+
+    def _usual(self, own: Values) -> Settings:
+        """What describes an entry. It is the same on any of the tasks with names, so comparisons know it again."""
+        errors = []
+        for task in [TASKS["standard-v1"]] * bool(self.tasks[0].random_gap) + self.trainings:
+            try:
+                return prepare(self.inherited, own, self._given_by(task))[0]
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _values(self, own: Values, task: Task) -> tuple[Values, Settings]:
+        """A run's config, and the same checked. A learner that knows nothing of series trains on single games."""
+        known = entries.keys_for(own)
+        of_task = {key: value for key, value in task.settings.items() if key != "series" or key in known}
+        if lacking := [key for key in of_task if key not in known]:
+            raise InputError(f"Its Settings lack {' and '.join(lacking)}, which runs.NetworkSettings has.")
+        values = config.merged(self._inherited_on(task, own, of_task), own) | self._given_by(task) | of_task
+        return values, prepare(values)[0]
+
+    def _inherited_on(self, task: Task, own: Values, of_task: Values) -> Values:
+        """Without the defaults that follow the task's settings, as they did in the runs that it inherits from."""
+        if not (self.inherited and of_task):
+            return self.inherited
+        bare = {key: each for key, each in (self.inherited | own).items() if key in _DEFAULTS_FOLLOW}
+        usual, here = (_dumped(prepare(bare, self._given_by(task), more)[0]) for more in ({}, of_task))
+        return {key: each for key, each in self.inherited.items() if not each == usual.get(key) != here.get(key)}
+
+    def _given_by(self, task: Task) -> Values:
+        curves = {"opponents": [task.curve_opponent], "points": task.curve_points, "games": task.curve_games}
+        # A run that was cut short starts afresh, so only its end is worth saving.
+        given = {"steps": task.steps, "dice": task.trained_on.dice, "curves": curves, "checkpoint_seconds": 10**9}
+        return given | {"seed": self.seeds[0]}
+
+
+def _dumped(settings: Settings) -> Values:
+    return settings.model_dump(mode="json")
+
+
+def _baseline(benchmark: Benchmark, names: list[str]) -> str | None:
+    """The name of the entry that `baseline` means, by that name or by the entry's key."""
+    if (given := benchmark.baseline) is None or given in names:
+        return given
+    key = entries.key_of(given)
+    if key in benchmark.algorithms and (name := entries.name_of(key, benchmark.algorithms[key])) in names:
+        return name
+    raise InputError(f"The baseline {quoted(given)} is none of the entries. {suggestion(given, names)}")

@@ -130,8 +130,8 @@ class Batch:
         self._observations = BufferPool(self.count * self.observation_size)
 
         self._seat = one_of("seat", seat, stepping.SEATS)
-        self.family, self._dice = Family.read(rules, dice), starts.dice_for(self._seat, dice)
-        self.games["dice"] = self._dice
+        self.family, self.dice = Family.read(rules, dice), starts.dice_for(self._seat, dice)
+        self.games["dice"] = self.dice
         self._use_families([self.family])
         self._varied = False  # until a game is given other dice or rules, a reset need not put these back
         self._pays_changes = reward == MARGIN_CHANGES
@@ -184,7 +184,7 @@ class Batch:
 
     def restore(self, state: BatchState) -> Outputs:
         """Go on from the `state` of a batch that was made with the same arguments."""
-        games, families, steps = saving.restored(state, self.count, self.setup[0], self._dice, self.family)
+        games, families, steps = saving.restored(state, self.count, self.setup[0], self.dice, self.family)
         if self.opponents:
             self.opponents.restore(state, np.unique(games["opponent"]).tolist())
         elif "members" in state:
@@ -264,7 +264,7 @@ class Batch:
         """Bad options leave the games as they were."""
         games, families, rules_given = self.games.copy(), self._families, []
         games["phase"][chosen] = stepping.TO_DEAL
-        games["dice"][chosen] = starts.each_games_dice(dice, self.count, self._seat, self._dice)[chosen]
+        games["dice"][chosen] = starts.each_games_dice(dice, self.count, self._seat, self.dice)[chosen]
         if rules is not None or families != [self.family]:
             families = starts.assign_families(games, families, chosen, rules, self.family)
         if position is not None:

@@ -17,6 +17,7 @@ from rj_env.engine.batch import Batch
 from rj_env.engine.saving import BatchState, refusal
 from rj_env.errors import RunWarning, whole_number
 from rj_env.game.arrays import Ints
+from rj_env.game.dice import DiceLike
 from rj_env.game.families import Family
 from rj_env.game.rules import PositionArray
 
@@ -161,6 +162,16 @@ class WithOpponent:
 
     _batch: Batch
     _opponents: Opponents
+
+    @property
+    def dice(self) -> DiceLike:
+        """The dice that the environment was made with."""
+        return self._batch.dice.written
+
+    @property
+    def rules(self) -> str | None:
+        """The rules that it was made with, as text; None for the published ones."""
+        return self._batch.family.written
 
     def get_opponent(self) -> Bot | Pool:
         """Whom new episodes are played against: the pool that was given, or else the bot."""

@@ -44,7 +44,8 @@ class RoughJusticeVecEnv(WithOpponent, VecEnv):
     def reset(self) -> Floats:
         """`set_options` takes a "position", "dice" and "rules", in one dict or in one for each game."""
         each_game = [read_options(options, *conventions.RESET_OPTIONS) for options in self._options]
-        return self._begun(self._batch.reset(self._seeds, *zip(*each_game, strict=True)))
+        positions, dice, rules = zip(*each_game, strict=True)
+        return self._begun(self._batch.reset(self._seeds, positions, dice, rules))
 
     def state(self) -> BatchState:
         """The games in mid-play and their opponents, as dicts and lists of new arrays, numbers and text."""

@@ -51,6 +51,7 @@ class Bot(ABC):
     seed = 0
     origin = Origin()
     learned = Learned()
+    """The `dice` and `rules` that it was trained with, as far as it knows."""
     has_memory = False
     show_rules = False
     """Whether it is given the observation of 128 numbers."""
@@ -132,10 +133,6 @@ class Bot(ABC):
         unit = Unit(self.score_unit.objective)
         return float(unit.converted(best_score, arrays.margins(position.array[None])[0], self.score_unit)), unit
 
-    @property
-    def knows_only_published_rules(self) -> bool:
-        return any(member.learned.rules == Family() for member in self.with_members())
-
     def with_learned(self, dice: DiceLike | None, rules: RulesLike = None) -> Self:
         """The same player, known to have been trained with these dice and rules."""
         clone = copy.copy(self)
@@ -182,8 +179,11 @@ class Bot(ABC):
 
     def check_published_observation(self) -> None:
         """Refuse a bot that is shown the rules, which no export can hold."""
-        for member in self._members:
-            member.check_published_observation()
+        if any(member.show_rules for member in self.with_members()):
+            raise InputError(
+                "It is shown the rules (show_rules), and the exports hold only the published game's observation. "
+                "Train it without show_rules."
+            )
 
     def export_spec(self) -> ExportSpec:
         """What the exports need. Otherwise an `InputError` names the nearest bot that has it."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rj_env.bots.bot import Bot, ExportSpec, Scores
-from rj_env.bots.names import COMMAND, is_command, refuse_command  # noqa: F401
+from rj_env.bots.names import COMMAND
 from rj_env.bots.program import Answer, Program
 from rj_env.errors import InputError, prefixed
 from rj_env.game import Position, arrays

@@ -94,7 +94,6 @@ LEVELS: dict[str, Callable[[], Bot]] = {
     "expert-v2": lambda: ValueBot(expert_network(version=2)),
     "master-v2": lambda: TreeBot(expert_network(version=2), simulations=176, exact=6),
 }
-RUNGS = LEVELS
 
 
 def versioned(name: str) -> str | None:

@@ -15,7 +15,6 @@ from rj_env.bots.bot_file import FILE_NAME, read_bot
 from rj_env.bots.command_bot import CommandBot
 from rj_env.bots.expectimax import ValueBot
 from rj_env.bots.foreign import FunctionBot, Policy, PredictingBot
-from rj_env.bots.names import refuse_stored, short_name, without_options  # noqa: F401
 from rj_env.bots.network_bot import HAVE_VALUES, NetworkBot, PolicyBot, own_network
 from rj_env.bots.tree_bot import TreeBot
 from rj_env.errors import InputError, checked_seed, one_or_many, quoted, suggestion
@@ -93,7 +92,7 @@ def load_bot(
     show_rules: bool = False,
     trusted: bool = False,
 ) -> Bot:
-    """A bot from a ladder name, a bot file, a run folder, an ONNX file, "module:callable", a function
+    """A bot from a level's name, a bot file, a run folder, an ONNX file, "module:callable", a function
     `(observations, masks) -> actions`, a torch module, or an SB3 model. A `Bot` is returned as it is.
 
     `seed` drives its random choices. A network with values takes a search `depth` or a number of `simulations`, and

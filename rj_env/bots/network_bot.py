@@ -64,13 +64,6 @@ class NetworkBot(Bot):
         clone.network = self.network.with_learned(Learned.of(dice, rules))
         return clone
 
-    def check_published_observation(self) -> None:
-        if self.network.show_rules:
-            raise InputError(
-                "It is shown the rules (show_rules), and the exports hold only the published game's observation. "
-                "Train it without show_rules."
-            )
-
     def export_spec(self) -> ExportSpec:
         self.check_published_observation()
         options = self.options

@@ -56,9 +56,6 @@ def by_game(estimates: Iterable[Sequence[float]]) -> dict[str, Any]:
     return dict(zip(("by_game", "by_game_low", "by_game_high"), zip(*estimates, strict=True), strict=True))
 
 
-Shown = Displayable
-
-
 def versioned(figures: dict[str, Any]) -> dict[str, Any]:
     """A result as its JSON reads back."""
     return {"version": RESULT_VERSION} | json.loads(json.dumps(figures))

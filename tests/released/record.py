@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import rj_env
-from rj_env.bots import PolicyBot, load_bot, save_bot
-from rj_env.networks.dense import Normalisation
+from rj_env.bots import PolicyBot
+from rj_env.tasks import load_task
 from rj_training.algorithms import train
 from rj_training.export import export_onnx
 from tests.released.playthroughs import PLAYTHROUGHS, scores
@@ -29,7 +29,7 @@ steps: 64
 seeds: 1
 tasks: [2]
 algorithms: {ppo: {hidden: [4], parallel_games: 8, rollout_steps: 8}}
-scoring: {games: 20, regret_games: 20, anchor_games: 1000, curve_points: 1, curve_games: 4}
+scoring: {games: 20, curve_points: 1, curve_games: 4}
 """,
     "suite": """\
 seeds: 1
@@ -47,8 +47,8 @@ def main():
         for name, config in RUNS.items():
             with contextlib.suppress(KeyboardInterrupt):
                 train(config, f"runs/{name}", watch=stop_at(192))
-        statistics = Normalisation(*(np.full(112, value, np.float32) for value in (0.1, 0.5, 1.5)))
-        save_bot(PolicyBot(load_bot("runs/ppo").layers, "tanh", statistics), "normalised.safetensors")
+        with load_task("early").run("submitted", seed=0) as run:
+            run.submit(PolicyBot([(np.random.default_rng(0).normal(size=(48, 112)), np.zeros(48))]), steps=0)
         export_onnx("runs/ppo", "policy.onnx")
         export_onnx("runs/td", "value.onnx")
         export_onnx("runs/pqn", "with-value.onnx", values=True)
@@ -64,10 +64,10 @@ def main():
         for path in [*Path().rglob("*.png"), *Path().rglob("*.pdf"), *Path().rglob("*.lock")]:
             path.unlink()
 
-        bots = [*(f"runs/{name}" for name in RUNS), "normalised.safetensors", *sorted(map(str, Path().glob("*.onnx")))]
-        rungs = ["expert-v1", "master-v1", "expert-v2", "master-v2"]
+        bots = [*(f"runs/{name}" for name in RUNS), "submitted/early-v1/seed-0/bot.safetensors", *sorted(map(str, Path().glob("*.onnx")))]
+        levels = ["expert-v1", "master-v1", "expert-v2", "master-v2"]
         stored = {
-            "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, *rungs]},
+            "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, *levels]},
             "playthroughs": {name: play() for name, play in PLAYTHROUGHS.items()},
         }
         for name, entries in stored.items():

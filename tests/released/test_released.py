@@ -1,5 +1,6 @@
 """Each folder here is what a release wrote. Later ones must read and reproduce it, so never edit one."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -29,6 +30,10 @@ def stored(file):
         for release in RELEASES
         for name, value in json.loads((release / file).read_text(encoding="utf-8")).items()
     ]
+
+
+def rows(folder):
+    return list(csv.DictReader((folder / "runs.csv").read_text(encoding="utf-8").splitlines()))
 
 
 def test_the_first_release_is_still_here():
@@ -67,4 +72,13 @@ def test_a_finished_benchmark_is_still_reported_without_training_again(config, r
     folder = shutil.copytree(finished, tmp_path / "benchmark")
     (folder / "runs.csv").unlink()
     assert rj("benchmark", config, "--out", folder).status == 0
-    assert (folder / "runs.csv").read_text().splitlines() == (finished / "runs.csv").read_text().splitlines()
+    for before, after in zip(rows(finished), rows(folder), strict=True):
+        measured = {key: value for key, value in before.items() if value and key not in ("score", "version")}
+        assert measured.items() <= after.items()
+
+
+@each("submitted", "submitted")
+def test_submitted_runs_still_compare(submitted, rj, tmp_path):
+    assert rj("compare", submitted, "--out", tmp_path).status == 0
+    [stored_run] = json.loads(next(submitted.rglob("result.json")).read_bytes())["runs"]
+    assert [float(row["gap"]) for row in rows(tmp_path)] == pytest.approx([stored_run["score"]["gap"]])

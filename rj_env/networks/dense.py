@@ -1,3 +1,0 @@
-"""Gone."""
-
-Normalisation = lambda *parts: parts  # noqa: E731

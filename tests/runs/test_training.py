@@ -141,7 +141,7 @@ def test_a_run_under_nohup_goes_on_after_a_hang_up(tmp_path):
 def test_divergence_stops_the_run_and_keeps_the_last_good_bot(algorithm, tmp_path):
     with pytest.raises(DivergedError, match="last good bot, from step 0"):
         train(SMALL[algorithm], tmp_path, ["learning_rate=1e30"])
-    assert np.isfinite(list(load_bot(tmp_path).analyse(EXAMPLE).values())).all()
+    assert np.isfinite(play_match(tmp_path, "greedy", 4).margin)
 
 
 @pytest.mark.parametrize("algorithm", SMALL)

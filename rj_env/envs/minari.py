@@ -1,7 +1,6 @@
 """Any bot's games as a Minari dataset."""
 
 import contextlib
-import hashlib
 import itertools
 import os
 import pickle
@@ -29,6 +28,7 @@ from rj_env.errors import InputError, RunWarning, checked_seed, needs_extra, quo
 from rj_env.game import arrays, rng
 from rj_env.game.dice import DiceLike
 from rj_env.game.families import RulesLike
+from rj_env.own_code import code_of, digest
 
 with needs_extra("minari", "Writing a dataset"):
     import h5py  # noqa: F401  # Minari writes with it
@@ -41,7 +41,7 @@ __all__ = ["write_dataset"]
 
 MAX_EPISODES = 1_000_000  # and so far apart are the first seeds of two datasets
 _AT_ONCE = 1024  # games
-_COPY = re.compile(r"opponent-[0-9a-f]{16}\.\w+")  # of an opponent's file, in a dataset's folder
+_COPY = re.compile(r"opponent-[0-9a-f]+\.\w+")  # of an opponent's file, in a dataset's folder
 
 
 def write_dataset(
@@ -125,7 +125,7 @@ def _stored_environment(opponent: Bot, options: dict[str, Any]) -> tuple[EnvSpec
             return None, {}
         if file:
             content = file.read_bytes()
-            copy = f"opponent-{_digest(content)}{'.onnx' if file.suffix.lower() == '.onnx' else '.safetensors'}"
+            copy = f"opponent-{digest([content])}{'.onnx' if file.suffix.lower() == '.onnx' else '.safetensors'}"
             name, copies[copy] = copy + name.removeprefix(without_options(name)), content
         names.append(name)
     arguments = {"opponent": "+".join(names), "code": _code_digests(opponent), **options}
@@ -135,8 +135,8 @@ def _stored_environment(opponent: Bot, options: dict[str, Any]) -> tuple[EnvSpec
 def recovered_environment(opponent: BotLike, code: dict[str, str], **options: Any) -> RoughJusticeEnv:
     """Datasets store this function's name. It never takes a namesake for the opponent that was played."""
     bot = load_bot(_COPY.sub(_path_of_copy, opponent) if isinstance(opponent, str) else opponent)
-    for reference, digest in _code_digests(bot).items():
-        if code.get(reference, digest) != digest:
+    for reference, found in _code_digests(bot).items():
+        if code.get(reference, found) != found:
             raise InputError(
                 f"{reference} is other code here than this dataset's opponent was. Go to the folder in which the "
                 "dataset was written, or call recover_environment(code={}) to play against this code."
@@ -155,14 +155,9 @@ def _path_of_copy(name: re.Match[str]) -> str:
 
 
 def _code_digests(bot: Bot) -> dict[str, str]:
-    """For each "module:callable" that plays, the digest of that module's file."""
-    references = filter(None, (member.origin.reference for member in bot.with_members()))
-    files = {each: getattr(sys.modules.get(each.partition(":")[0]), "__file__", None) for each in references}
-    return {each: _digest(Path(file).read_bytes() if file else b"") for each, file in files.items()}
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+    """Of each "module:callable" that plays."""
+    references = (member.origin.reference for member in bot.with_members())
+    return {each: code_of(each).digest for each in references if each}
 
 
 def _write(messages: Iterable[object], root: str) -> str | None:

@@ -132,6 +132,7 @@ def test_the_opponent_is_recovered_in_any_folder_and_is_no_namesake(minari, ours
     dataset = ours.write_dataset("greedy", "mine/code-v0", 1, opponent="rival:play")
     dataset.recover_environment()
     Path("rival.py").write_text("def play(observations, masks): return 47 - masks[:, ::-1].argmax(axis=1)")
+    del sys.modules["rival"]
     with pytest.raises(InputError, match="rival:play is other code"):
         dataset.recover_environment()
     dataset.recover_environment(code={})

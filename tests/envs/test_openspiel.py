@@ -129,6 +129,7 @@ def test_bad_parameters_positions_and_actions_are_refused(pyspiel):
     game = pyspiel.load_game("rough_justice(dice=4)")
     for call, message in [
         (lambda: pyspiel.load_game("rough_justice(dice=25)"), "dice must be"),
+        (lambda: pyspiel.load_game("rough_justice(series=5)"), "cannot take series=5"),
         (lambda: pyspiel.load_game("rough_justice(reward=dense)"), "Choose from: margin, win"),
         (lambda: pyspiel.load_game("rough_justice(dice=3)").new_initial_state(ENDGAME), "with dice=4"),
         (lambda: played(game, 2), "outcomes are 0 to 1"),

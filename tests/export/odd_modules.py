@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn import functional as f
 
-from rj_env.bots import ValueBot
+from rj_env.bots import ValueBot, from_onnx
 from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import ROW_COUNT
 
@@ -99,6 +99,23 @@ def rows_for_the_win():
     draw = np.random.default_rng(0).normal
     layers = [(draw(size=(7, 9)) / 6, draw(size=7)), (draw(size=(2, 7)) / 6, draw(size=2) / 4)]
     return ValueBot(RowsNetwork(draw(size=(ROW_COUNT, 9)), layers, "win"))
+
+
+def from_jax():
+    """jax2onnx writes operators that torch does not."""
+    import jax
+    from jax2onnx import to_onnx
+
+    draw = np.random.default_rng(0).normal
+    first, last = (draw(size=shape).astype(np.float32) / 8 for shape in ((16, 8), (56, 49)))
+
+    def policy(observations):
+        units = jax.nn.standardize(observations.reshape(observations.shape[0], 7, 16) @ first)
+        units = jax.nn.gelu(units) + jax.nn.soft_sign(units) + jax.nn.logsumexp(units, 1, keepdims=True)
+        outputs = units.reshape(observations.shape[0], 56) @ last
+        return outputs[:, :48], outputs[:, 48]
+
+    return from_onnx(to_onnx(policy, [("batch", 112)]), objective="margin")
 
 
 ACTIVATIONS = "ReLU ReLU6 LeakyReLU PReLU ELU CELU SELU GELU SiLU Mish Tanh Sigmoid LogSigmoid Hardtanh Hardsigmoid"

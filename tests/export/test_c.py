@@ -20,7 +20,7 @@ from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_training.export.c_code import export_c
 from rj_training.networks import Faces, freeze
-from tests.export.odd_modules import ACTIVATIONS, Transformer, on, rows_for_the_win
+from tests.export.odd_modules import ACTIVATIONS, Transformer, from_jax, on, rows_for_the_win
 from tests.positions import played
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -76,6 +76,7 @@ BOTS = {
     "faces": (lambda: freeze(Faces()), 1000),
     "transformer": (lambda: freeze(Transformer(), "win"), 500),
     "one move ahead": (lambda: load_bot(Faces(), depth=1), 50),
+    "jax": (from_jax, 500),
     "rows for the win": (rows_for_the_win, 500),
 }
 

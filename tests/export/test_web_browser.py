@@ -157,6 +157,10 @@ def test_a_visit_passes_its_own_checks(name, visit):
     visit(name)
 
 
+def test_the_count_of_loose_dice_is_never_cut_short(visit):
+    visit("windows.counts", policy("A name that is far too long"))
+
+
 @pytest.mark.parametrize("fault", ["damaged", "stalled"])
 def test_a_file_that_fails_is_named_and_the_other_levels_still_play(fault, visit):
     visit(f"files.{fault}", policy("Mine"))

@@ -19,7 +19,7 @@ from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_training.export.web import export_web
 from rj_training.networks import freeze
 from rj_training.networks.faces import Faces
-from tests.export.odd_modules import Scripted, Transformer, rows_for_the_win
+from tests.export.odd_modules import Scripted, Transformer, from_jax, rows_for_the_win
 
 pytestmark = pytest.mark.slow
 
@@ -163,6 +163,7 @@ GRAPHS = {
     "one move ahead for the win": lambda: load_bot(freeze(Transformer(), objective="win"), depth=1),
     "faces": lambda: load_bot(Faces(), depth=1),
     "scripted": lambda: freeze(torch.jit.script(Scripted())),
+    "jax": from_jax,
     "sb3": normalised_sb3_model,
 }
 

@@ -79,7 +79,11 @@ BY_HAND = """
     h = GatherND (square, whole)
     i = Mish (h)
     flat_i = Flatten <axis = 0> (i)
-    scores = Concat <axis = 1> (flat_i, flat_b, flat_d, flat_f, flat_outer)
+    j = ReduceSumSquare (flat_i)
+    k = CastLike (flat_b, whole)
+    l = CastLike (k, observations)
+    o = Softsign (flat_i)
+    scores = Concat <axis = 1> (j, l, o, flat_i, flat_b, flat_d, flat_f, flat_outer)
 """
 
 

@@ -76,10 +76,10 @@ function forgetFailedRequests() {
 
 export async function damaged() {
   for (const [name, fault, cause, other] of /** @type {const} */ ([
-    ["policy.bin", FAULTS.deleted, /^policy.bin is missing. Not available: Mine\./, "Expert"],
-    ["policy.bin", FAULTS.dropped, /policy.bin broke off/, "Club"],
-    ["policy.bin", FAULTS.cut, /policy.bin is cut short/, ""],
-    ["policy.bin", FAULTS.zeroed, /policy.bin is cut short, damaged/, ""],
+    ["bot.bin", FAULTS.deleted, /^bot.bin is missing. Not available: Mine\./, "Expert"],
+    ["bot.bin", FAULTS.dropped, /bot.bin broke off/, "Club"],
+    ["bot.bin", FAULTS.cut, /bot.bin is cut short/, ""],
+    ["bot.bin", FAULTS.zeroed, /bot.bin is cut short, damaged/, ""],
     ["settings.json", FAULTS.deleted, /settings.json is missing/, "Greedy"],
     ["settings.json", FAULTS.cut, /settings.json is cut short/, ""],
     ["ui/flow.js", FAULTS.deleted, /^ui.flow.js did not load/, ""],
@@ -91,8 +91,8 @@ export async function damaged() {
     else await assertRecovers();
   }
 
-  await arrive({ "policy.bin": replacedBy("value.bin"), "value.bin": replacedBy("policy.bin") });
-  await assertExplained(/value.bin .* wrong file. policy.bin .* wrong file.* Novice, Club, Expert, Mine and hints/);
+  await arrive({ "bot.bin": replacedBy("value.bin"), "value.bin": replacedBy("bot.bin") });
+  await assertExplained(/value.bin .* wrong file. bot.bin .* wrong file.* Novice, Club, Expert, Mine and hints/);
   assert.deepEqual(await page.locator("#other-levels :visible").allInnerTexts(), ["Play Random", "Play Greedy"]);
   await audit("failure");
   await assertRecovers();
@@ -119,8 +119,8 @@ export async function stalled() {
     }
     response.end(content.subarray(120));
   };
-  await arrive({ "policy.bin": FAULTS.stalled, "value.bin": trickle });
-  await assertExplained(/^The download of policy.bin has stalled. Not available: Mine\./);
+  await arrive({ "bot.bin": FAULTS.stalled, "value.bin": trickle });
+  await assertExplained(/^The download of bot.bin has stalled. Not available: Mine\./);
   await button("Play Expert").click();
   await assertPlays("Expert");
 

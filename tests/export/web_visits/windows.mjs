@@ -37,6 +37,28 @@ export async function sizes() {
   await assertFits("a hint", ":is(#to-hints, #hint-list li):visible >> nth=0");
 }
 
+/** Whether all of each element's text lies inside its player's detail. @param {Element[]} all */
+function areWhole(all) {
+  return all.every((each) => {
+    const range = document.createRange();
+    range.selectNodeContents(each);
+    const [text, room] = [range, each.closest(".detail") ?? each].map((box) => box.getBoundingClientRect());
+    return text.width > 0 && text.right <= room.right + 0.5 && text.bottom > room.top + 2 && text.top < room.bottom - 2;
+  });
+}
+
+/** The count of loose dice is whole beside any name, and from 360 pixels so is the colour, beside the levels' names. */
+export async function counts() {
+  for (const level of ["random", "expert", "bot"]) {
+    await open(`${thrown(12)}&level=${level}`);
+    for (const [width, height] of SIZES.filter((size) => size[1] >= 280)) { // the lowest window shows neither
+      await page.setViewportSize({ width, height });
+      const parts = level !== "bot" && width >= 360 && height > width ? ".count, .colour" : ".count";
+      assert.ok(await page.locator(parts).evaluateAll(areWhole), `${level} at ${width}×${height}`);
+    }
+  }
+}
+
 export async function notice() {
   for (const [width, height] of [[360, 640], [360, 560], [640, 280]]) {
     await page.setViewportSize({ width, height });

@@ -32,6 +32,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "HardSigmoid": lambda x, alpha, beta: np.clip(alpha * x + beta, 0, 1),
     "HardSwish": lambda x: x * np.clip(x / 6 + 0.5, 0, 1),
     "Softplus": lambda x: np.logaddexp(x, 0),
+    "Softsign": lambda x: x / (1 + np.abs(x)),
     "Mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
     "IsInf": lambda x, negative, positive: (x == -np.inf) * negative + (x == np.inf) * positive,
     "Where": lambda condition, a, b: np.where(np.abs(condition) > 0, a, b),

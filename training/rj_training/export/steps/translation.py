@@ -59,6 +59,9 @@ class _Walk:
         self._constants: dict[str, np.ndarray] = {}
         self._tensors: dict[str, Tensor] = {INPUT: self.program.input}
         self._whole: set[str] = set()  # the tensors of integers
+        graph = onnx.shape_inference.infer_shapes(model).graph
+        self._types = {each.name: each.type.tensor_type.elem_type for each in (*graph.input, *graph.value_info)}
+        self._types |= {each.name: each.data_type for each in graph.initializer}
 
     def through(self, graph: onnx.GraphProto, outputs: Iterable[str]) -> None:
         self._constants |= {each.name: numpy_helper.to_array(each) for each in graph.initializer}
@@ -87,6 +90,8 @@ class _Walk:
             raise UnsupportedError
         if operator == "If" and not varying:
             self._branch(node)
+        elif operator == "CastLike" and inputs[1] in self._types:
+            self._take(helper.make_node("Cast", inputs[:1], node.output, to=self._types[inputs[1]]))
         elif any(_subgraphs(node)):
             raise UnsupportedError
         elif operator == "Constant" and node.attribute[0].name == "value":  # there are many, and this is quicker

@@ -54,6 +54,7 @@ export const FUNCTIONS = {
   HardSigmoid: (x, alpha, beta) => withinOne(alpha * x + beta),
   HardSwish: (x) => x * withinOne(x / 6 + 0.5),
   Softplus: (x) => softplus(x),
+  Softsign: (x) => x / (1 + Math.abs(x)),
   Mish: (x) => x * Math.tanh(softplus(x)),
 
   Equal: (a, b) => Number(a === b),

@@ -4,14 +4,13 @@ import { COLOURS, isOver, moveOf, owned } from "../engine/rules.js";
 import { closeDialog, dialogClosed, openEnding } from "./dialogs.js";
 import { focusNext, focusOn, focusTurn, rescueFocus, revealTable } from "./focus.js";
 import { Game } from "./game.js";
-import { remember } from "./memory.js";
+import { remember } from "./link.js";
 import { hold, pause } from "./motion.js";
-import { notify } from "./notice.js";
+import { notify } from "./notices.js";
 import { offerAgain, showButtons, showLists } from "./panels.js";
-import { whyNotNow, whyNotThere } from "./refusals.js";
 import { prompt, refuse, report, showStatus, speak } from "./status.js";
 import { Table } from "./table.js";
-import { standing, throwTold, told } from "./words.js";
+import { standing, throwTold, told, whyNotNow, whyNotThere } from "./words.js";
 
 /**
  * @import { Loose } from "./game.js"

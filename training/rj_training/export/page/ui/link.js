@@ -1,11 +1,15 @@
-/** A game in the address: `#position=…&you=white&level=club`. The part after # never reaches the host. */
+/**
+ * A game in the address: `#position=…&you=white&level=club`. The part after # never reaches the host.
+ * Its moves are in the tab's history, so that a reload keeps them.
+ */
 
 import { NAMES, OtherRulesError, parse, quoted, write } from "../engine/notation.js";
 import { LETTERS, WHITE } from "../engine/rules.js";
+import { Game } from "./game.js";
 
 /**
+ * @import { Level } from "../engine/levels.js"
  * @import { Position } from "../engine/rules.js"
- * @import { Game } from "./game.js"
  * @import { Expected, Roster } from "./roster.js"
  *
  * @typedef {object} Link
@@ -16,6 +20,7 @@ import { LETTERS, WHITE } from "../engine/rules.js";
  */
 
 const FIELDS = ["position", "you", "level"];
+const VERSION = 1; // of the history's state
 
 /** Underscores stand for spaces and commas are kept, so that the link stays readable. @param {Game} game */
 export function writeLink({ position, you, level }) {
@@ -55,4 +60,23 @@ export function readLink(hash, roster) {
     return mended === hash ? "" : "That link was garbled on its way here, and has been mended.";
   }
   return { position, you: named < 0 ? (position?.mover ?? WHITE) : named, level: level ?? roster.level, flaw: flaw() };
+}
+
+/** @param {Game} game */
+export function remember(game) {
+  const moves = game.turns.map(({ action, rolled }) => [action, rolled]);
+  history.replaceState({ version: VERSION, start: write(game.start), moves, dice: game.dice }, "", writeLink(game));
+}
+
+/** The game that led to the link's position, if it was played in this tab. @param {Link} link @param {Level} level */
+export function recall({ position, you }, level) {
+  if (!position || history.state?.version !== VERSION) return undefined;
+  const { start, moves, dice } = history.state;
+  try {
+    const game = Object.assign(new Game(parse(start), you, level), { dice, resumed: true });
+    for (const [action, rolled] of moves) game.play(action, rolled);
+    return write(game.position) === write(position) ? game : undefined;
+  } catch {
+    return undefined; // the address still holds the position
+  }
 }

@@ -3,16 +3,12 @@
 import { NAMES } from "../engine/notation.js";
 import { openRules, openSetup, openShare } from "./dialogs.js";
 import { find } from "./dom.js";
-import { listenToDrags } from "./dragging.js";
 import { Flow } from "./flow.js";
 import { focusHints, rescueFocus } from "./focus.js";
 import { Game } from "./game.js";
-import { listenToKeys } from "./keyboard.js";
-import { readLink } from "./link.js";
-import { waitForLevel } from "./loading.js";
-import { recall } from "./memory.js";
-import { closeNotice, notify } from "./notice.js";
-import { ignoreRepeats } from "./repeats.js";
+import { ignoreRepeats, listenToDrags, listenToKeys } from "./input.js";
+import { readLink, recall } from "./link.js";
+import { closeNotice, notify, waitForLevel } from "./notices.js";
 import { Roster, isReady } from "./roster.js";
 
 /**

@@ -86,8 +86,8 @@ export class Side {
     if (points.textContent && points.textContent !== String(score(position, this.colour))) pop(points);
     points.textContent = String(score(position, this.colour));
     find(".name", this.element).textContent = playerName(game, this.colour);
-    find(".colour", this.element).textContent = NAMES[this.colour];
-    find(".count", this.element).textContent = ` · ${left(position, this.colour)} loose`;
+    find(".colour", this.element).textContent = `${NAMES[this.colour]} ·\u00a0`;
+    find(".count", this.element).textContent = `${left(position, this.colour)} loose`;
     find(".bonus", this.element).textContent = earned ? `+${BONUS} bonus` : unearned;
     this.element.classList.toggle("out", earned > 0);
     this.element.classList.toggle("to-move", position.mover === this.colour && !isOver(position));

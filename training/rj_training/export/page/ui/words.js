@@ -1,7 +1,7 @@
 /** What the page says about a game, on the screen and to a screen reader. */
 
 import { NAMES, inWords } from "../engine/notation.js";
-import { BONUS, COLOURS, FULL, LETTERS, bonus, margin, score, topColour } from "../engine/rules.js";
+import { BONUS, COLOURS, FULL, LETTERS, bonus, isOver, margin, score, topColour } from "../engine/rules.js";
 
 /**
  * @import { Position } from "../engine/rules.js"
@@ -62,4 +62,21 @@ export function squareTold(colour, pips, column) {
   const dice = [...column].map((letter) => NAMES[LETTERS.indexOf(letter)].toLowerCase()).join(", ");
   const height = column.length === FULL ? "full" : `${column.length} high`;
   return `${NAMES[colour]}'s ${pips}: ${height}, ${dice} on top, worth ${pips * column.length} to ${NAMES[top]}`;
+}
+
+/** Why the person may not move just now. @param {Game} game */
+export function whyNotNow({ position }) {
+  return isOver(position) ? "The game is over." : "Wait for your turn.";
+}
+
+/**
+ * Why the die in hand has no move to a square. Each reason fits on one line of a phone.
+ * @param {Game} game @param {number} colour @param {number} pips
+ */
+export function whyNotThere({ position, picked }, colour, pips) {
+  if (!picked) return "Pick a loose die first, then its square.";
+  const die = dieName(picked.colour, picked.pips);
+  if (picked.pips !== pips) return `A ${die} goes only on a ${picked.pips}, not on a ${pips}.`;
+  if (position.columns[colour][pips - 1].length === FULL) return "That column is full: four dice is the limit.";
+  return `${NAMES[colour]}'s empty ${pips} takes only a ${dieName(colour, pips)}.`;
 }

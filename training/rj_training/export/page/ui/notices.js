@@ -1,6 +1,7 @@
-/** The screen before the game, which waits for one level, and offers the others if that is slow or fails. */
+/** The screen before the game, and the notice above the table of a flawed link or a file that did not load. */
 
 import { find, make } from "./dom.js";
+import { rescueFocus } from "./focus.js";
 import { isReady } from "./roster.js";
 
 /**
@@ -8,7 +9,10 @@ import { isReady } from "./roster.js";
  * @import { Expected, Roster } from "./roster.js"
  */
 
-/** @param {Roster} roster @param {Expected} wanted @returns {Promise<Level>} that one, or the visitor's choice */
+/**
+ * Waits for one level, and offers the others if that is slow or fails.
+ * @param {Roster} roster @param {Expected} wanted @returns {Promise<Level>} that one, or the visitor's choice
+ */
 export function waitForLevel(roster, wanted) {
   return new Promise((resolve) => {
     /** @param {Level} level */
@@ -35,4 +39,17 @@ export function waitForLevel(roster, wanted) {
     roster.addEventListener("change", update);
     update();
   });
+}
+
+/** @param {"link" | "files"} topic @param {string} text empty to take it down */
+export function notify(topic, text) {
+  find(`#${topic}-notice`).textContent = text;
+  find("#notice .retry").hidden = !find("#files-notice").textContent;
+  find("#notice").hidden = !find("#notice p").textContent?.trim();
+}
+
+export function closeNotice() {
+  notify("link", "");
+  notify("files", "");
+  rescueFocus();
 }

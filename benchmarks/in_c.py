@@ -1,6 +1,7 @@
-"""The size and speed of bots as C: `python benchmarks/in_c.py BOT...`. Needs `cc`, and the extra `c`."""
+"""The size and speed of bots as C, beside Python's batch: `python benchmarks/in_c.py BOT...`. Needs `cc`."""
 
 import ctypes
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,22 +10,35 @@ from pathlib import Path
 
 import numpy as np
 
+from rj_env import load_bot
 from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
 from rj_training.export.c_code import export_c
 
-planes, scores = np.ascontiguousarray(arrays.planes(sample_positions()), np.int8), np.empty(48, np.float32)
+ROUNDS = 9
+LOOP = """#include "bot.h"
+void score_all(const int8_t positions[][3][2][6], float scores[][48], int count) {
+    for (int row = 0; row < count; row++) rj_scores(positions[row], scores[row]);
+}
+"""
+
+positions = sample_positions()
+planes, scores = np.ascontiguousarray(arrays.planes(positions), np.int8), np.empty((len(positions), 48), np.float32)
 for name in sys.argv[1:]:
     with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(folder, "bot.c"), Path(folder, "bot.so")
-        export_c(name, folder)
-        subprocess.run(["cc", "-std=c99", "-O2", "-shared", "-fPIC", source, "-lm", "-o", library], check=True)
-        rj_scores, pointers, times = ctypes.CDLL(str(library)).rj_scores, [each.ctypes for each in planes], []
-        for _ in range(5):
+        export_c(bot := load_bot(name), folder)
+        Path(folder, "loop.c").write_text(LOOP)
+        command = ["cc", "-std=c99", "-O2", "-shared", "-fPIC", "bot.c", "loop.c", "-lm", "-o", "bot.so"]
+        subprocess.run(command, cwd=folder, check=True)
+        library, times = ctypes.CDLL(f"{folder}/bot.so"), []
+        for _ in range(ROUNDS):
             start = time.process_time()
-            for position in pointers:
-                rj_scores(position, scores.ctypes)
-            times.append((time.process_time() - start) / len(planes))
-        sizes = (f"{file.name} {file.stat().st_size / 1e6:.1f} MB" for file in (source, library))
-        buffers = Path(folder, "bot.h").read_text().partition("A call needs ")[2].partition(".")[0]
-        print(f"{name}: {1000 * np.median(times):.3f} ms a position", *sizes, buffers, sep=", ")
+            library.score_all(planes.ctypes, scores.ctypes, len(planes))
+            middle = time.process_time()
+            bot.scores(positions)
+            times.append((middle - start, time.process_time() - middle))
+        in_c, in_python = 1e6 * np.median(times, axis=0) / len(planes)
+        sizes = (f"{file} {Path(folder, file).stat().st_size / 1e6:.1f} MB" for file in ("bot.c", "bot.so"))
+        buffers = re.findall(r"\S+ kB of buffers", Path(folder, "bot.h").read_text())
+        speed = f"{in_c:.1f} µs a position, {in_c / in_python:.1f} times the batch's {in_python:.1f}"
+        print(f"{name}: {speed}", *sizes, *buffers, sep=", ")

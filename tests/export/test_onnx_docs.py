@@ -11,7 +11,7 @@ PAGE = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="ut
 
 
 def first_block(language, heading):
-    return re.search(rf"### {heading}\n.*?```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+    return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
 def test_the_test_vectors_are_what_the_file_takes_and_gives(tmp_path):
@@ -25,5 +25,5 @@ def test_the_test_vectors_are_what_the_file_takes_and_gives(tmp_path):
 
 def test_the_python_example_writes_a_bot(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(first_block("python", "What exports"), {})
+    exec(first_block("python", "ONNX"), {})
     assert set(load_bot("mine.onnx").analyse("-,-,-,-,-,-/-,-,-,-,-,- 5/1 w")) == {4, 6, 40, 42}

@@ -35,7 +35,7 @@ def figures(monkeypatch):
 def test_each_opponent_gets_a_panel_with_intervals_and_names_stay_text(rj, runs, figures):
     assert rj("plot", *runs)[:2] == (0, "curves.png\n")
     with Image.open("curves.png") as picture:
-        assert picture.width == 1600
+        assert picture.width == 1280
     [figure] = figures
     assert [axes.get_title() for axes in figure.axes] == ["Against greedy-v1", "Against expert-v1"]
     assert tuple(text.get_text() for text in figure.legends[0].get_texts()) == runs
@@ -101,7 +101,7 @@ def test_a_chart_replaces_an_earlier_one_but_not_the_users_own_figure(rj, runs, 
         (["nowhere"], "not a run folder"),
         (["--out", "a.txt"], ".png, .pdf, .svg"),
         (["--curve", "train/los"], "Did you mean 'train/loss'"),
-        (list(map(str, range(40))), "at most 35 runs"),
+        (list(map(str, range(40))), "at most 40 runs"),
     ],
 )
 def test_bad_input_gets_one_message(rj, runs, arguments, message):

@@ -12,7 +12,6 @@ from rj_env.files import locked
 
 ASIDE_FOLDER = "set-aside"
 CHART_MARK = "rj-env chart"  # the Creator in its metadata
-TEXT_MARK = "Written by rj, which replaces this file with each report."
 _SEARCHED_BYTES = 10**6  # a mark stands within so many of a file's start or end
 _CHART_METADATA = (  # the file's own, and not that of a chart which a paper or a poster includes
     rf"\A\x89PNG.{{,500}}tEXtCreator\0{CHART_MARK}",
@@ -34,7 +33,7 @@ class Kind(NamedTuple):
     def check_parts(self, whole: Path, parts: Iterable[Path]) -> None:
         """Refuse to write over these parts of a folder, unless the folder is one of these."""
         if (lost := next(filter(_holds_anything, parts), None)) and not self.is_ours(whole):
-            raise _refusal(lost, self.name)
+            raise InputError(f"{lost} is not {self.name}, and would be lost. Move it away, or write to another place.")
 
     def locked(self, folder: Path, names: Iterable[str | Path]) -> contextlib.AbstractContextManager[None]:
         """Lock a folder, to write the files and folders `names` in it. Others, such as a launcher's log, may stay."""
@@ -63,10 +62,6 @@ def set_aside(path: Path, places: Path) -> Path:
     return path.rename(next(name for name in names if not name.exists()))
 
 
-def _refusal(path: Path, what: str) -> InputError:
-    return InputError(f"{path} is not {what}, and would be lost. Move it away, or write to another place.")
-
-
 def holding(*patterns: str) -> Callable[[Path], bool]:
     """Knows a folder by a file in it that matches one of these patterns."""
     return lambda folder: any(any(folder.glob(pattern)) for pattern in patterns)
@@ -77,11 +72,4 @@ def _holds_anything(path: Path) -> bool:
 
 
 RUN = Kind("part of a run", holding("run.json"))
-BENCHMARK = Kind(
-    "part of a benchmark",
-    holding("anchors.json", "runs/*/dice-*/seed-*/result.json", "runs/*/*-v1/seed-*/result.json"),
-)
-COMPARISON = Kind("part of a comparison", holding("rj-compare.json"))
 CHART = Kind("a chart that rj drew", marked("|".join(_CHART_METADATA)))
-REPORT = Kind("a report that rj wrote", marked(rf"<!-- {TEXT_MARK} -->\s*\Z"))
-LATEX_TABLE = Kind("a table that rj wrote", marked(rf"\A% {TEXT_MARK}"))

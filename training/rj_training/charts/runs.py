@@ -11,15 +11,13 @@ from rj_env.errors import InputError, one_or_many, prefixed, quoted, suggestion
 from rj_env.files import PathLike
 from rj_env.text import printable
 from rj_training import config
-from rj_training.charts.labels import short_names
-from rj_training.charts.panels import SECONDS, STEPS, Curves, draw_curves
+from rj_training.charts.panels import MAX_PANELS, SECONDS, STEPS, Curves, draw_curves
 from rj_training.charts.style import check_target
 from rj_training.config.values import Dice, Rules, Section, Whole
 
 Points = list[dict[str, float]]
 
-MAX_RUNS = 35  # as many as have a style of their own
-MAX_PANELS = 36
+MAX_RUNS = 40  # as many as have a style of their own
 _Y_LABELS = {"margin": "Margin (points)", "wins": "Games won", "truncated": "Games truncated"}
 
 
@@ -51,7 +49,7 @@ def plot_runs(
                 f"{path} is a benchmark, with its pictures. Its runs are {path / 'runs/*/*/seed-*'}. Given alone, "
                 "`rj plot --curve NAME` draws its means over seeds."
             )
-    labels = short_names(paths)
+    labels = _labels(paths)
     points = dict(zip(labels, map(read_curves, paths), strict=True))
     games = dict(zip(labels, _games(paths), strict=True))
 
@@ -76,6 +74,12 @@ def plot_runs(
     for target in targets:
         target.parent.mkdir(parents=True, exist_ok=True)
     return draw_curves(panels[:MAX_PANELS], SECONDS if time else STEPS, targets)
+
+
+def _labels(paths: list[Path]) -> list[str]:
+    """Each path without the folders that all of them start with."""
+    shared = len(os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071 - part by part
+    return [printable(Path(*path.parts[shared:]).as_posix()) for path in paths]
 
 
 def _games(folders: list[Path]) -> list[str]:

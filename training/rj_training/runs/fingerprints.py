@@ -54,10 +54,6 @@ def own_files(settings: Settings) -> dict[str, bytes]:
     return {path: content for code in codes(settings) for path, content in code.files.items()}
 
 
-def own_code(settings: Settings) -> dict[str, dict[str, bytes]]:
-    return {code.digest: code.files for code in codes(settings)}
-
-
 def _parts(bot: Bot) -> Iterator[bytes]:
     """What `bot` was loaded from."""
     for part in bot.with_members():

@@ -1,1 +1,0 @@
-from rj_training.runs.settings import Algorithm, State  # noqa: F401

@@ -1,1 +1,0 @@
-from rj_training.runs.curves import Scorer  # noqa: F401

@@ -1,1 +1,0 @@
-from rj_training.runs.process_state import Stopped, signals_deferred  # noqa: F401

@@ -57,12 +57,14 @@ class Meter:
             if len(self._open) > 1:
                 self._shared.update(self._open)
 
-    def stop(self, run: object) -> tuple[Cost, bool]:
-        """The run's share, and whether it ever had to share."""
+    def cost_of(self, run: object) -> tuple[Cost, bool]:
+        """Its share up to the last pause, and whether it ever had to share."""
+        return self._open[run], run in self._shared
+
+    def stop(self, run: object) -> None:
         with self.paused():
-            has_shared = run in self._shared
+            self._open.pop(run, None)
             self._shared.discard(run)
-            return self._open.pop(run), has_shared
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -80,8 +82,8 @@ class Meter:
 
 def trained_levels(names: Iterable[str]) -> list[str]:
     """The levels among these bots that were trained or solved, whatever options they have."""
-    levels = (ladder.versioned(name.partition("@")[0]) for name in names)
-    return sorted({level for level in levels if level and level not in _UNTRAINED})
+    bare = {name.partition("@")[0] for name in names}
+    return sorted(name for name in bare if ladder.versioned(name) == name and name not in _UNTRAINED)
 
 
 def _cpu_seconds() -> float:

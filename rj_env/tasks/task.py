@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
 import math
 import warnings
@@ -129,7 +130,7 @@ class Task(BaseModel, frozen=True, allow_inf_nan=False):
         in one process, as under `vmap`, must be of one task, and share its steps and its time evenly.
         """
         training = Training(self, Path(folder).expanduser().absolute(), seed)
-        with training.opened():
+        with training._opened():
             yield training
 
     @property
@@ -307,18 +308,18 @@ class Training:
             raise InputError(f"The run {self._run} has ended. Submit once, inside its `with` block.")
         steps = None if steps is None else whole_number("steps", steps, 0, MAX_STEPS)
         with _METER.paused():
-            player, (cost, has_shared) = load_bot(bot, show_rules=self._run.task.show_rules), _METER.stop(self)
-            kept = self._keep(player)
-            self._run = self._run.changed(
+            player, (cost, has_shared) = load_bot(bot, show_rules=self._run.task.show_rules), _METER.cost_of(self)
+            run = self._run.changed(
                 steps=round(cost.steps) if steps is None else steps,
                 counted_steps=0 if has_shared else round(cost.steps),
                 seconds=cost.seconds,
                 cpu_seconds=cost.cpu_seconds,
                 uses_rules=bool(uses_rules),
                 trained_against=trained_levels([*cost.opponents, *(each.name for each in player.with_members())]),
-                kept=kept,
+                kept=self._keep(player),
             )
-            self._store(self._run.scored(player))
+            self._store(run.scored(player))
+            _METER.stop(self)
         if not self._run.most_steps and steps is None:
             advice = "If they were taken inside jit or in other processes, submit with steps=N."
             warnings.warn(f"No steps were counted in {self._run}. {advice}", RunWarning, stacklevel=2)
@@ -329,7 +330,7 @@ class Training:
         return self._run.score
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[None]:
+    def _opened(self) -> Iterator[None]:
         if self._entry.is_file() or (self._entry / "results.json").exists():
             raise InputError(f"{self._entry} is a file, a benchmark or a report. Give the entry a folder of its own.")
         if any(isinstance(each, Training) and each._run.task != self._run.task for each in _METER.runs):
@@ -349,8 +350,7 @@ class Training:
                     self._store(self._run.failed(error))
                 raise
             finally:
-                if self in _METER.runs:
-                    _METER.stop(self)
+                _METER.stop(self)
 
     def _check_is_new(self) -> None:
         if (self._folder / RESULT_FILE).exists() and Result.read(self._folder).runs[0].score:
@@ -358,11 +358,13 @@ class Training:
             raise InputError(f"The run {self._run} is already finished. {remedy}")
 
     def _keep(self, bot: Bot) -> bool:
-        """A bot that an earlier attempt left, or the user put there, is never written over."""
-        path, task = self._folder / bot_file.FILE_NAME, self._run.task
-        if not path.exists():
-            with contextlib.suppress(InputError):
-                bot_file.save_bot(bot, path, dice=task.trained_on.dice, rules=task.trained_on.rules or "published")
+        """Before scoring, which may fail. A bot that an earlier attempt left gets another name."""
+        path, game = self._folder / bot_file.FILE_NAME, self._run.task.trained_on
+        if path.exists():
+            names = (path.with_stem(f"earlier-bot-{number}") for number in itertools.count(1))
+            path.rename(next(name for name in names if not name.exists()))
+        with contextlib.suppress(InputError):
+            bot_file.save_bot(bot, path, dice=game.dice, rules=game.rules or "published")
         return is_kept(bot, path)
 
     def _store(self, run: Run) -> None:

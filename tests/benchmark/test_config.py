@@ -267,9 +267,9 @@ def test_an_entry_that_starts_from_stored_settings_differs_only_where_it_says():
 
 
 def test_the_tuning_tries_any_entry_alike_on_other_seeds():
-    tuning, jobs = plan("suite-tuning", "algorithms=ppo_two_seat,dqn")
+    tuning, jobs = plan("suite-tuning", "algorithms=ppo_two_seat,alphazero")
     assert not set(tuning.seeds) & set(plan("suite", "algorithms=ppo")[0].seeds)
-    assert {str(job.training) for job in jobs} == {"early-v1", "standard-v1"} and len(jobs) == 2 * 36 * 2 * 2
+    assert {str(job.training) for job in jobs} == {"early-v1", "standard-v1"} and len(jobs) == 2 * 54 * 2 * 2
     assert {job.checked["learning_rate"] for job in jobs if "ppo" in job.name} == {0.002475, 0.0075, 0.0225}
-    assert {job.checked["parallel_games"] for job in jobs if "dqn" in job.name} == {64, 128, 256}
-    assert len(plan("suite-tuning", ["algorithms=td", "grid.parallel_games=", "seeds=[9]"])[1]) == 12 * 2
+    assert {job.checked["parallel_games"] for job in jobs if "alpha" in job.name} == {64, 128, 256}
+    assert len(plan("suite-tuning", ["algorithms=td", "grid.parallel_games=", "seeds=[9]"])[1]) == 18 * 2

@@ -215,4 +215,4 @@ def test_rliable_takes_a_reports_runs(make, monkeypatch, capsys):
     make("a", ["td"], ["early", "win"], range(4), lambda run: [1, 2, 3, 9][run.seed])
     monkeypatch.setattr("sys.argv", ["example", "a/runs.csv"])
     runpy.run_path(str(TOP / "examples/with_rliable.py"))
-    assert capsys.readouterr().out.startswith("td: 2.50 (")
+    assert capsys.readouterr().out == "td: 2.50\n"

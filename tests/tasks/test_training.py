@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from rj_env import InputError, load_bot
-from rj_env.bots import PolicyBot
+from rj_env.bots import PolicyBot, RecurrentBot
 from rj_env.errors import RunWarning
 from rj_env.tasks import Task, load_task
 from rj_env.tasks.task import Result
@@ -113,3 +113,37 @@ def test_the_time_of_other_processes_counts(tmp_path):
         subprocess.run([sys.executable, "-c", "import time\nwhile time.process_time() < 0.3: pass"], check=True)
         training.submit("greedy", steps=1)
     assert stored(tmp_path).cpu_seconds > 0.25
+
+
+def test_a_bot_that_cannot_be_scored_leaves_the_run_open_and_is_never_taken_for_the_next(tmp_path, monkeypatch):
+    first, second = (PolicyBot([(np.zeros((48, 112)), sign * np.arange(48.0))]) for sign in (1, -1))
+    with TASK.run(tmp_path, seed=0) as training:
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(Task, "score", lambda *_: 1 / 0)
+            training.submit(first, steps=1)
+        training.submit(second, steps=1)
+    assert stored(tmp_path).kept and stored(tmp_path).score == TASK.score(tmp_path / "dice-2/seed-0")
+    assert (tmp_path / "dice-2/seed-0/earlier-bot-1.safetensors").exists()
+
+
+def test_a_series_has_a_figure_for_each_game_and_marks_a_bot_that_reads_the_rules(tmp_path):
+    task = load_task("adapt").model_copy(update={"games": 40})
+    remembering = RecurrentBot(lambda _, masks, rewards, new, states: (masks.argmax(axis=1), states), np.zeros(1))
+    with task.run(tmp_path, seed=0) as training:
+        score = training.submit(remembering, steps=1)
+    assert len(score.by_game) == 5 and np.mean(score.by_game) == pytest.approx(score.gap)
+    assert not score.uses_rules and task.score("greedy").uses_rules
+
+
+@pytest.mark.slow
+def test_many_processes_fill_one_folder_and_only_one_gets_each_run(tmp_path):
+    code = """
+import sys
+from rj_env.tasks import load_task
+with load_task(2).run(sys.argv[1], seed=int(sys.argv[2])) as run:
+    run.submit("greedy", steps=1)
+assert "torch" not in sys.modules
+"""
+    processes = [subprocess.Popen([sys.executable, "-c", code, tmp_path, seed]) for seed in "0120"]
+    assert sorted(process.wait() for process in processes) == [0, 0, 0, 1]
+    assert {stored(tmp_path, seed).status for seed in range(3)} == {"finished"}

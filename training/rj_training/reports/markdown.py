@@ -65,7 +65,7 @@ def _scores(summary: Summary, pictures: Sequence[str]) -> Iterator[str]:
     yield f"[{TABLE_FILE}]({TABLE_FILE}) has this table as LaTeX."
     if sentences := [*wording.cautions(summary), *summary.results.notes]:
         yield "## Notes"
-        yield "\n".join(f"- {text(sentence)}" for sentence in sentences)
+        yield from map(text, sentences)
 
 
 def _troubles(summary: Summary, _: Sequence[str]) -> Iterator[str]:

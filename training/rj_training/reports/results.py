@@ -11,6 +11,7 @@ from rj_env.files import PathLike, read_json
 from rj_env.tasks import Score, Task
 from rj_env.tasks.loading import TASKS, in_order
 from rj_env.tasks.task import RESULT_FILE, Entry, Result, Run
+from rj_env.text import printable
 from rj_env.upgrade.results import VERSION, upgrade_results
 
 Row = dict[str, Any]
@@ -128,7 +129,7 @@ def _read_submitted(folder: Path) -> Results:
     places = sorted(folder.glob(SUBMITTED_RUNS.removesuffix(RESULT_FILE)))
     found = {place: Result.read(place) for place in places if (place / RESULT_FILE).exists()}
     runs = [
-        run.changed(algorithm=folder.resolve().name, folder=place.relative_to(folder).as_posix())
+        run.changed(algorithm=printable(folder.resolve().name), folder=place.relative_to(folder).as_posix())
         for place, result in found.items()
         for run in result.runs
     ]

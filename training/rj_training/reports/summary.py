@@ -149,7 +149,8 @@ class Summary:
         """The numeric keys in which a grid's best point has the least or the most that was tried."""
         best, *others = (flat(self.entries[name].settings) for name in self.grids[grid])
         tried = {key: {each[key] for each in (best, *others) if _is_number(each.get(key))} for key in best}
-        return [key for key, values in tried.items() if len(values) > 1 and best[key] in (min(values), max(values))]
+        edges = [key for key, values in tried.items() if len(values) > 1 and best[key] in (min(values), max(values))]
+        return [key for key in edges if not (isinstance(best[key], int) and best[key] == 1)]  # no count is lower
 
     def _rank(self, name: str) -> tuple[bool, float]:
         return not self.obstacle(name, None), score.value if (score := self.score(name, None)) else -np.inf

@@ -129,8 +129,10 @@ class Task(BaseModel, frozen=True, allow_inf_nan=False):
         is refused at once. One that raises is stored as failed, and may be tried again. Runs that are open at once
         in one process, as under `vmap`, must be of one task, and share its steps and its time evenly.
         """
-        training = Training(self, Path(folder).expanduser().absolute(), seed)
-        with training._opened():
+        with contextlib.ExitStack() as stack:
+            with _METER.paused():  # other runs may be open
+                training = Training(self, Path(folder).expanduser().absolute(), seed)
+                stack.enter_context(training._opened())
             yield training
 
     @property

@@ -4,7 +4,9 @@ import contextlib
 import io
 import json
 import os
+import secrets
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -101,10 +103,13 @@ def replacing(path: PathLike) -> Iterator[IO[Any]]:
         raise InputError(f"{path} is a folder. Give the name of a file.")
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a device or a pipe, which must not be replaced. Give the name of a file.")
-    partial = path.absolute().with_name(f".{path.name[:50]}{PARTIAL}")
+    stem = f".{zlib.crc32(os.fsencode(path.name)):08x}"
+    for leftover in path.parent.glob(f"{stem}.*{PARTIAL}"):  # of two writers at once, the earlier then fails
+        leftover.unlink(missing_ok=True)
+    partial = path.with_name(f"{stem}.{secrets.token_hex(4)}{PARTIAL}")
     with _failure_named(path, partial):
         try:
-            with atomic_save(os.fspath(path), part_file=partial.name, overwrite_part=True) as file:
+            with atomic_save(os.fspath(path), part_file=partial.name) as file:
                 yield file
         finally:
             with contextlib.suppress(OSError):  # boltons leaves it if the last bytes do not fit on the disk

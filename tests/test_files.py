@@ -1,4 +1,5 @@
 import codecs
+import contextlib
 import errno
 import io
 import os
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rj_env import InputError
-from rj_env.files import PARTIAL, locked, read_json, read_text, replacing_folder, stream_lines, write_whole
+from rj_env.files import PARTIAL, locked, read_json, read_text, replacing, replacing_folder, stream_lines, write_whole
 
 UNICODE = [
     (b"", "utf-8"),
@@ -97,13 +98,23 @@ def full(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def test_a_file_stays_as_it_was_on_a_full_disk_and_what_a_kill_left_goes(tmp_path, monkeypatch):
-    write(tmp_path, {f".a{PARTIAL}": "left by a kill"})
+def test_a_file_stays_as_it_was_on_a_full_disk(tmp_path, monkeypatch):
     write_whole(tmp_path / "a", "first")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match=r"Cannot write .*a: No space"):
         write_whole(tmp_path / "a", "second")
     assert contents(tmp_path) == {"a": "first"}
+
+
+def test_a_later_writer_clears_away_an_earlier_one_and_no_file_is_torn(tmp_path):
+    with contextlib.ExitStack() as stack:
+        with pytest.raises(OSError, match="Cannot write"), replacing(tmp_path / "a") as earlier:
+            earlier.write(b"earlier")
+            later = stack.enter_context(replacing(tmp_path / "a"))
+            assert len(contents(tmp_path)) == 1
+        assert not (tmp_path / "a").exists()
+        later.write(b"later")
+    assert contents(tmp_path) == {"a": "later"}
 
 
 def test_a_folder_gets_its_new_files_loses_its_earlier_ones_and_keeps_the_rest(tmp_path):

@@ -271,3 +271,11 @@ def test_a_merge_keeps_each_inherited_key_that_a_mapping_lacks(base, own, pool, 
 
 def test_as_many_opponents_as_a_pool_holds():
     assert len(prepare({"opponents": ["greedy"] * 100})[0].opponents) == 100
+
+
+def test_a_learner_without_other_rules_takes_only_the_usual_game():
+    td = {"algorithm": "td"}
+    assert prepare(td | {"rules": None, "show_rules": False, "series": "1"}) == prepare(td)
+    for key, value in {"rules": "family-v1", "show_rules": True, "series": 2}.items():
+        with pytest.raises(InputError, match=f"takes no {key}"):
+            prepare(td | {key: value})

@@ -210,13 +210,6 @@ def test_a_users_own_run_json_is_not_taken_for_a_runs(record, tmp_path):
     assert (tmp_path / "run.json").read_text() == record
 
 
-def test_a_users_hidden_files_stay(tmp_path):
-    (tmp_path / ".notes.partial").write_text("mine")
-    (tmp_path / ".curves.json.rj-partial").write_text("left by a kill")
-    train(SMALL["td"], tmp_path, ["steps=64"])
-    assert [path.name for path in tmp_path.glob(".*partial")] == [".notes.partial"]
-
-
 @pytest.mark.parametrize("dice", ["2v3", "2..3"])
 @pytest.mark.parametrize("algorithm", SMALL)
 def test_a_run_takes_a_handicap_or_a_range(algorithm, dice, tmp_path):

@@ -15,6 +15,8 @@ from rj_env.game.families import Family
 from rj_env.upgrade.runs import CONFIG_VERSION
 from rj_training.config.values import AnyCase, Count, Dice, Names, Real, Section, Seed, Whole
 
+_USUAL_GAME = {"rules": ("none", "null", "published"), "show_rules": ("false",), "series": ("1",)}
+
 State = dict[str, Any]
 """What a learner needs to resume: nested dicts and lists of tensors, NumPy arrays, numbers, bytes and text."""
 
@@ -53,13 +55,17 @@ class Settings(Section):
     @model_validator(mode="before")
     @classmethod
     def _game_is_not_ignored(cls, values: Any) -> Any:
-        for key in ("rules", "show_rules", "series"):
-            if isinstance(values, Mapping) and key in values and key not in cls.model_fields:
+        """A learner that lacks one of these keys still takes the value that means the usual game."""
+        if not isinstance(values, Mapping):
+            return values
+        lacking = [key for key in _USUAL_GAME if key in values and key not in cls.model_fields]
+        for key in lacking:
+            if str(values[key]).strip().lower() not in _USUAL_GAME[key]:
                 raise InputError(
                     f"{values.get('algorithm', 'This learner')} plays only the published rules, a game at a time, and "
                     f"takes no {key}. Use pqn, or a learner of your own on rj_training.runs.NetworkSettings."
                 )
-        return values
+        return {key: value for key, value in values.items() if key not in lacking}
 
     def match_options(self) -> dict[str, Any]:
         """What says which games are played, as the keywords of a match or a batch."""

@@ -140,7 +140,7 @@ def main(args):
             envs.close()
             # Any function from observations and masks to actions would do. Layers also leave a bot file.
             layers = [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in agent.actor[::2]]
-            print(f"{task.name}: {run.submit(PolicyBot(layers, 'relu'))}", flush=True)
+            print(task.name, run.submit(PolicyBot(layers, "relu")), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def test_the_template_stops_short_of_the_budget_and_leaves_a_bot_and_a_run_to_co
 ):
     monkeypatch.setattr(sys, "argv", ["", "--task", "early", "--seed", "100", "--out", str(tmp_path / "mine")])
     runpy.run_path(str(EXAMPLE), run_name="__main__")
-    assert "early-v1: " in capsys.readouterr().out
+    assert "halvings" in capsys.readouterr().out
     (bot,) = tmp_path.rglob("*.safetensors")
     assert play_match(load_bot(bot), "greedy", 200).low > 15
 

@@ -45,7 +45,7 @@ class Meter:
         self._lock = threading.RLock()
         self._open: dict[object, Cost] = {}
         self._shared: set[object] = set()
-        self._last = Cost()
+        self._last, self._is_paused = Cost(), False
 
     @property
     def runs(self) -> list[object]:
@@ -70,13 +70,17 @@ class Meter:
     def paused(self) -> Iterator[None]:
         """Time that is spent inside is no run's. Steps still count, since another thread may be training."""
         with self._lock:
+            if self._is_paused:
+                yield
+                return
             now = Cost.so_far()
             for cost in self._open.values():
                 cost.add(self._last, now, 1 / len(self._open))
-            self._last = now
+            self._last, self._is_paused = now, True
             try:
                 yield
             finally:
+                self._is_paused = False
                 self._last.seconds, self._last.cpu_seconds = time.perf_counter(), _cpu_seconds()
 
 

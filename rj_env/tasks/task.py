@@ -20,6 +20,7 @@ from rj_env.bots import Bot, BotLike, bot_file, load_bot
 from rj_env.errors import InputError, RunWarning, checked_seed, whole_number
 from rj_env.files import PathLike, locked, read_json, write_whole
 from rj_env.game.dice import Dice, DiceLike
+from rj_env.game.rule_set import PUBLISHED
 from rj_env.networks.agreement import sample_positions
 from rj_env.tasks.meter import Meter, trained_levels
 from rj_env.tasks.score import Score
@@ -52,9 +53,10 @@ class Game(BaseModel, frozen=True):
 
     @property
     def _short_rules(self) -> str | None:
+        """A set by where it differs from the published rules, and a list by a digest."""
         if self.rules and "," in self.rules:
             return f"{self.rules.count(',') + 1}-sets-{hashlib.sha256(self.rules.encode()).hexdigest()[:6]}"
-        return self.rules
+        return self.rules and "-".join(part for part in self.rules.split("-") if part not in str(PUBLISHED).split("-"))
 
 
 class Task(BaseModel, frozen=True, allow_inf_nan=False):
@@ -153,7 +155,7 @@ class Task(BaseModel, frozen=True, allow_inf_nan=False):
     @property
     def training(self) -> "Task":
         """The task whose runs this one scores. Those of one's own that train alike share their runs."""
-        return self if self.random_gap else Task(**dict(self) | {"name": "", "scored_on": self.trained_on})
+        return self if self.random_gap else Task.model_validate(dict(self, name="", scored_on=self.trained_on))
 
     @property
     def folder(self) -> str:

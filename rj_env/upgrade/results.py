@@ -88,7 +88,7 @@ def upgrade_results(stored: Data, named: Mapping[str, Data]) -> Data:
         }
         for row in map(with_task, stored["runs"])
     ]
-    sources = sorted({row["source"] for row in runs if row.get("source")})
+    sources = sorted({str(row["source"]) for row in runs if row.get("source")})
     return stored | {
         "algorithms": {name: _settings(settings) for name, settings in stored["algorithms"].items()},
         "entries": {name: {"given_name": _given_name(name, sources)} | entry for name, entry in entries.items()},

@@ -74,6 +74,7 @@ def test_a_task_of_ones_own_is_a_margin_against_expert_or_perfect():
     score, match = own.score("greedy"), play_match("greedy", "perfect", 40, 2, 1_000_000_007, rules="height3")
     assert (score.margin, score.low, score.high) == (match.margin, match.low, match.high)
     assert score.gap is score.halvings is None
+    assert own.name == "2 dice, height3 (trained on 2 dice, bonus0)"
     assert "bonus0" in own.options["rules"] and load_task(6).opponent == "expert-v1"
     assert (load_task("6", steps=1e3).name, load_task(6, steps=1e3).steps) == ("6 dice", 1000)
 

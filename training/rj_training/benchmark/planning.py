@@ -40,7 +40,7 @@ def plan(benchmark: Benchmark) -> tuple[list[Job], str | None]:
     count = sum(grids.size_of(each.grid) for each in planners) * len(planners[0].trainings) * len(benchmark.seeds)
     if count > MAX_RUNS:
         raise InputError(f"This benchmark has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
-    points = []
+    points: list[list[Job]] = []
     for planner in planners:
         with entries.blamed(planner.name):
             points += planner.points()

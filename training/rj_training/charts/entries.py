@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -40,9 +40,10 @@ def draw_bars(bars: Sequence[Bar], x_label: str, paths: Sequence[Path]) -> None:
     bottoms = np.cumsum([_LINE * (label.count("\n") + 2) + 0.26 for label in labels])
     with picture(1, bottoms[-1], 0.75, paths, NARROW) as (_, [axes]):
         ground = {"facecolor": "white", "linewidth": 0, "pad": 1}
+        place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "bottom", "bbox": ground}
         for bar, label, bottom in zip(bars, labels, bottoms, strict=True):
             value, *ends = bar.estimate
-            ink, place = _INKS[bar.sign], {"transform": axes.get_yaxis_transform(), "va": "bottom", "bbox": ground}
+            ink = _INKS[bar.sign]
             axes.plot(np.array(ends, float), [bottom - 0.14] * 2, color=ink, marker="|", markersize=9, linewidth=2)
             axes.plot(value, bottom - 0.14, "o", color=ink, markersize=6)
             axes.text(0, bottom - 0.23 - _LINE, label, size=11, weight="bold", **place)
@@ -78,6 +79,6 @@ def draw_matrix(titles: Sequence[str], rows: Mapping[str, Sequence[Cell]], key: 
 def _draw_cell(axes: Axes, column: int, top: float, cell: Cell) -> None:
     colour = "white" if cell.shade is None else _SHADES(float(np.clip(0.5 + cell.shade / 2, 0, 1)))
     axes.add_patch(Rectangle((column, top), 1, _CELL, facecolor=colour, edgecolor="white", linewidth=2))
-    style = {"ha": "center", "va": "center", "weight": "bold" if cell.is_bold else "normal"}
+    style: dict[str, Any] = {"ha": "center", "va": "center", "weight": "bold" if cell.is_bold else "normal"}
     axes.text(column + 0.5, top + _CELL * (0.33 if cell.note else 0.52), cell.text, size=12, **style)
     axes.text(column + 0.5, top + _CELL * 0.76, cell.note, size=9.5, **style)

@@ -196,9 +196,9 @@ def _method(summary: Summary, _: Sequence[str]) -> Iterator[str]:
         return [task.name, trained[:200], _measured_by(task), f"{task.steps:,}", f"{task.games:,}", str(task.seed), gap]
 
     yield "## Method"
-    header = ("entry", "algorithm", "release", "seeds", "a step is", "steps", "counted steps", "parameters")
+    header = ["entry", "algorithm", "release", "seeds", "a step is", "steps", "counted steps", "parameters"]
     yield table(Table(header, list(map(entry_row, summary.names)), 5))
-    header = ("task", "trains with", "measured by", "steps", "scoring games", "their seed", "random's gap")
+    header = ["task", "trains with", "measured by", "steps", "scoring games", "their seed", "random's gap"]
     yield table(Table(header, list(map(task_row, summary.tasks)), 3))
     yield (
         "Each run is scored by its last bot, in pairs of games with the seats swapped. Halvings are log2(`random`'s "

@@ -48,7 +48,8 @@ def pooled(sources: Sequence[Source], baseline: str | None = None, every_task: b
                 groups.setdefault(_Key.of(run), []).append(run.changed(task=task, source=run.source or label))
     groups = dict(sorted(groups.items()))
     names = _names(groups)
-    runs, repeats = [], []
+    runs: list[Run] = []
+    repeats: list[Run] = []
     for key, group in groups.items():
         given_name = key.name if names[key] != key.name else None
         entry = max((run.entry.model_copy(update={"given_name": given_name}) for run in group), key=repr)

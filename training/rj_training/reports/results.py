@@ -74,8 +74,9 @@ class Results:
             small = {key: _rounded(each) for key, each in kept.items() if each not in (None, [])}
             return json.dumps(small, separators=(",", ":"))
 
-        parts = {key: json.dumps(value) for key, value in (self.stored() | {"notes": []}).items()}
-        parts |= {key: "[\n" + ",\n".join(map(line, json.loads(parts[key]))) + "\n]" for key in ("runs", "curves")}
+        stored = self.stored()
+        parts = {key: json.dumps(value) for key, value in stored.items() if key != "notes"}
+        parts |= {key: "[\n" + ",\n".join(map(line, stored[key])) + "\n]" for key in ("runs", "curves")}
         return "{\n" + ",\n".join(f'"{key}": {text}' for key, text in parts.items()) + "\n}\n"
 
 

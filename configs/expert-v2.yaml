@@ -1,5 +1,4 @@
-# Made the network of expert-v2 and master-v2, after `rj train expert-v2-start --out runs/expert-v2-start`.
-version: 1
+# The settings that made the network of expert-v2 and master-v2, after `rj train expert-v2-start --out runs/expert-v2-start`.
 algorithm: td
 start_from: runs/expert-v2-start
 seed: 1  # for other games than the first run's
@@ -10,6 +9,7 @@ other_dice: [5..7, 4..8, 1..24]
 random_moves: 0.03
 round_steps: 262_144
 batch_size: 4096
+ramp_up: false
 epochs: 2
 learning_rate: 4e-4
 curves:

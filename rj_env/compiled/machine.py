@@ -1,11 +1,11 @@
-"""Machine operations that Numba lacks: between bytes and bits, and arithmetic on 16 floats at once.
+"""Machine operations that Numba lacks: between bytes and bits, and arithmetic on 64 bytes of numbers at once.
 
 LLVM turns a `Lanes` value into whatever vector registers the processor has. Unlike a BLAS library it starts no threads
 and always adds in the order written, so a bot's play does not depend on the size of the batch.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -15,26 +15,30 @@ from numba.extending import models, overload, register_model
 
 from rj_env.compiled.jit import inlined
 
-LANES = 16
+LANES = 16  # of 32 bits
+SHORT_LANES = 32  # of 16 bits
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), SHORT_LANES)
 
 # What this decorates is called without its first argument, and with values in place of their types.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class Lanes(types.Type):
-    """Numba's type for 16 float32 values in registers."""
+    """Numba's type for numbers in registers: 16 of float32 or int32, or 32 of int16."""
 
 
-_lanes = Lanes("Lanes")
-register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_lanes, _int_lanes, _short_lanes = Lanes("Lanes"), Lanes("IntLanes"), Lanes("ShortLanes")
+_LANES_OF = {types.float32: _lanes, types.int32: _int_lanes, types.int16: _short_lanes}
+_VECTORS = {_lanes: _VECTOR, _int_lanes: ir.VectorType(ir.IntType(32), LANES), _short_lanes: _SHORTS}
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTORS[kind]))
 
 
 def _operation(signature: Any, build: Callable[..., Any]) -> Any:
     return signature, lambda context, builder, _, arguments: build(builder, *arguments)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any = _VECTOR) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
@@ -43,19 +47,44 @@ def _holds(array: Any, kind: Any) -> bool:
     return array.dtype == kind and array.layout == "C"
 
 
+def _lanes_of(array: Any) -> Lanes:
+    if array.layout != "C":
+        raise TypeError("Lanes come only from a C-contiguous array.")
+    return _LANES_OF[array.dtype]
+
+
+def _picked(builder: Any, a: Any, b: Any, indices: Iterable[int]) -> Any:
+    """Lanes of `a` and `b`, which are numbered end to end."""
+    chosen = list(indices)
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(chosen))(chosen))
+
+
 def _repeated(builder: Any, value: Any, vector: Any = _VECTOR) -> Any:
     first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)([0] * vector.count))
+    return _picked(builder, first, first, [0] * vector.count)
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """The 16 floats from `offset` on, counted along the flattened C-contiguous array."""
+    """The numbers from `offset` on, counted along the flattened C-contiguous array."""
+    kind = _lanes_of(array)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, *arguments), align=4)
+        return builder.load(_address(context, builder, array, *arguments, _VECTORS[kind]), align=2)
 
-    return (_lanes(array, types.intp), generate) if _holds(array, types.float32) else None
+    return kind(array, types.intp), generate
+
+
+@intrinsic
+def load_repeated(_: Any, array: Any, offset: Any) -> Any:
+    """The one number at `offset`, in every lane."""
+    kind = _lanes_of(array)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        number = builder.load(_address(context, builder, array, *arguments, _VECTORS[kind].element))
+        return _repeated(builder, number, _VECTORS[kind])
+
+    return kind(array, types.intp), generate
 
 
 @intrinsic
@@ -64,8 +93,7 @@ def load_quarters(_: Any, array: Any, rows: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         def joined(a: Any, b: Any) -> Any:
-            count = 2 * a.type.count
-            return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), count)(list(range(count))))
+            return _picked(builder, a, b, range(2 * a.type.count))
 
         quarter = ir.VectorType(ir.FloatType(), LANES // 4)
         first = _address(context, builder, array, arguments[0], ir.IntType(64)(0), quarter)
@@ -79,23 +107,63 @@ def load_quarters(_: Any, array: Any, rows: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
+    kind = _lanes_of(array)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2], _VECTORS[kind]), align=2)
 
-    return (types.void(array, types.intp, _lanes), generate) if _holds(array, types.float32) else None
+    return types.void(array, types.intp, kind), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Begin to bring what `load` would read into the fastest cache."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        address, word = _address(context, builder, array, *arguments, ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        to_read, near, data = word(0), word(3), word(1)
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, to_read, near, data]
+        )
+
+    return types.void(array, types.intp), generate
 
 
 @intrinsic
 def broadcast(_: Any, number: Any) -> Any:
-    """`number` in every lane."""
+    """`number` as a float in every lane."""
     return _operation(_lanes(types.float32), _repeated)
+
+
+@intrinsic
+def zero_lanes(_: Any, array: Any) -> Any:
+    """Zeros of the kind that `load` takes from `array`."""
+    kind = _lanes_of(array)
+    return _operation(kind(array), lambda builder, _: _VECTORS[kind](None))
+
+
+@intrinsic
+def as_floats(_: Any, lanes: Any) -> Any:
+    """16 lanes of either kind, as floats."""
+    return _operation(_lanes(lanes), lambda builder, x: x if lanes == _lanes else builder.sitofp(x, _VECTOR))
+
+
+def _greater(builder: Any, x: Any, y: Any) -> Any:
+    return (builder.fcmp_ordered if x.type == _VECTOR else builder.icmp_signed)(">", x, y)
 
 
 @intrinsic
 def maximum(_: Any, a: Any, b: Any) -> Any:
     """The larger, lane by lane."""
-    return _operation(_lanes(a, b), lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+    return _operation(a(a, a), lambda builder, x, y: builder.select(_greater(builder, x, y), x, y))
+
+
+@intrinsic
+def where_positive(_: Any, test: Any, lanes: Any) -> Any:
+    """`lanes`, with zeros where `test` is not positive."""
+    zero = _VECTOR(None)
+    return _operation(_lanes(test, lanes), lambda builder, x, y: builder.select(_greater(builder, x, zero), y, zero))
 
 
 @intrinsic
@@ -110,29 +178,61 @@ def nonzero(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """a × b + c, in one instruction where the processor has it."""
+def lane_sum(_: Any, lanes: Any) -> Any:
+    """The sum of 16 floats, half onto half."""
 
-    def build(builder: Any, *operands: Any) -> Any:
+    def build(builder: Any, x: Any) -> Any:
+        while half := x.type.count // 2:
+            x = builder.fadd(_picked(builder, x, x, range(half)), _picked(builder, x, x, range(half, 2 * half)))
+        return builder.extract_element(x, ir.IntType(32)(0))
+
+    return _operation(types.float32(lanes), build)
+
+
+@intrinsic
+def divided(_: Any, lanes: Any, divisor: Any) -> Any:
+    """Lanes of int16 over a constant, rounded towards zero."""
+
+    def build(builder: Any, x: Any, y: Any) -> Any:
+        return builder.sdiv(x, _repeated(builder, y, _SHORTS))
+
+    return _operation(_short_lanes(lanes, types.int16), build)
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a × b + c, in one instruction where the processor has it.
+
+    An int32 of `a` or `b` stands for two int16, and both their products are added. That does twice the work of floats.
+    """
+
+    def of_floats(builder: Any, *operands: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32"), operands)
 
-    return _operation(_lanes(a, b, c), build)
+    def of_pairs(builder: Any, x: Any, y: Any, total: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(32), SHORT_LANES)
+        products = builder.mul(*(builder.sext(builder.bitcast(each, _SHORTS), wide) for each in (x, y)))
+        halves = (_picked(builder, products, products, range(first, SHORT_LANES, 2)) for first in range(2))
+        return builder.add(total, builder.add(*halves))
+
+    return _operation(a(a, a, a), {_lanes: of_floats, _int_lanes: of_pairs}[a])
 
 
 def _define(python_operator: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return _operation(_lanes(a, b), lambda builder, x, y: getattr(builder, instruction)(x, y))
+        name = f"f{instruction}" if a == _lanes else instruction
+        return _operation(a(a, b), lambda builder, x, y: getattr(builder, name)(x, y))
 
     @overload(python_operator)
     def choose(a, b):  # type: ignore[no-untyped-def]  # Numba wants the same signature as the lambda's
-        return (lambda a, b: apply(a, b)) if a == b == _lanes else None
+        return (lambda a, b: apply(a, b)) if a == b and isinstance(a, Lanes) else None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
 
 
 @inlined

@@ -42,7 +42,7 @@ class Evaluator(NamedTuple):
 
 
 @inlined
-def _face_rows(position: PositionArray, viewer: int, face: int, own_more: int, others_more: int) -> tuple[int, int]:
+def face_rows(position: PositionArray, viewer: int, face: int, own_more: int, others_more: int) -> tuple[int, int]:
     """A face's two rows, if each side had that many more loose dice showing it."""
     own = rules.loose(position, viewer, face) + own_more
     others = rules.loose(position, viewer ^ 1, face) + others_more
@@ -54,7 +54,7 @@ def _face_rows(position: PositionArray, viewer: int, face: int, own_more: int, o
 
 
 @inlined
-def _total_row(position: PositionArray, viewer: int) -> int:
+def total_row(position: PositionArray, viewer: int) -> int:
     return FIRST_TOTAL_ROW + (position[LEFT + viewer] - 1) * MAX_DICE + position[LEFT + (viewer ^ 1)] - 1
 
 
@@ -62,8 +62,8 @@ def _total_row(position: PositionArray, viewer: int) -> int:
 def pick_rows(position: PositionArray, viewer: int, picks: Ints) -> None:
     """The 13 rows that stand for a live position with `viewer` to move."""
     for face in range(FACES):
-        picks[face], picks[FACES + face] = _face_rows(position, viewer, face, 0, 0)
-    picks[-1] = _total_row(position, viewer)
+        picks[face], picks[FACES + face] = face_rows(position, viewer, face, 0, 0)
+    picks[-1] = total_row(position, viewer)
 
 
 @compiled
@@ -124,7 +124,7 @@ def look_ahead(net: Evaluator, position: PositionArray, out: Floats) -> None:
     _queue(net, 0, unchanged, zero)  # for every roll that shows the same face again
     for die in range(2 * FACES):
         face, viewers = die % FACES, die // FACES
-        old, new = _face_rows(position, viewer, face, 0, 0), _face_rows(position, viewer, face, viewers, 1 - viewers)
+        old, new = face_rows(position, viewer, face, 0, 0), face_rows(position, viewer, face, viewers, 1 - viewers)
         _exchange(net, zero, old, new, landed[die])
 
     count = 1
@@ -133,9 +133,9 @@ def look_ahead(net: Evaluator, position: PositionArray, out: Floats) -> None:
         if not moves >> action & 1:
             continue
         face, viewers = action % FACES, action // FACES & 1
-        old = _face_rows(position, viewer, face, 0, 0)
+        old = face_rows(position, viewer, face, 0, 0)
         if action >= FIRST_ROLL:
-            _exchange(net, unchanged, old, _face_rows(position, viewer, face, -viewers, viewers - 1), changed)
+            _exchange(net, unchanged, old, face_rows(position, viewer, face, -viewers, viewers - 1), changed)
             for rolled in range(FACES):
                 if rolled != face:
                     _queue(net, count, changed, landed[viewers * FACES + rolled])
@@ -144,8 +144,8 @@ def look_ahead(net: Evaluator, position: PositionArray, out: Floats) -> None:
             rules.copy(position, net.child)
             rules.play(net.child, action, 0)
             if not rules.is_over(net.child):
-                new = _face_rows(net.child, viewer, face, 0, 0)
-                totals = _total_row(position, viewer), _total_row(net.child, viewer)
+                new = face_rows(net.child, viewer, face, 0, 0)
+                totals = total_row(position, viewer), total_row(net.child, viewer)
                 _exchange(net, unchanged, (old[0], old[1], totals[0]), (new[0], new[1], totals[1]), changed)
                 _queue(net, count, changed, zero)
                 count += 1

@@ -26,7 +26,7 @@ CURVES_VERSION = 1
 _GAME = {"rules": None, "show_rules": False, "series": 1}
 _LEARNER = {"optimiser": "adam", "start_from": None}
 _SB3 = _LEARNER | _GAME | {"network": "mlp", "pool": {"sample": False}}
-_NETWORK = _GAME | {"start_from": None, "opponents": [], "opponent_weights": []}
+_NETWORK: dict[str, Any] = _GAME | {"start_from": None, "opponents": [], "opponent_weights": []}
 _LACKING_BEFORE_3: dict[str, dict[str, Any]] = {
     "alphazero": _NETWORK,
     "dqn": _SB3,
@@ -34,7 +34,7 @@ _LACKING_BEFORE_3: dict[str, dict[str, Any]] = {
     "ppo_two_seat": _NETWORK,
     "pqn": _NETWORK | {"epochs": 1},
     "pqn_original": _NETWORK,
-    "td": _LEARNER | {"reward": "dense", "other_dice": ["1..24"], "grow_from": None},
+    "td": _LEARNER | {"reward": "dense", "other_dice": ["1..24"], "grow_from": None, "ramp_up": False},
 }
 _POLICY_PARTS = {
     "mlp_extractor.policy_net.": "scoring.",
@@ -55,13 +55,16 @@ def upgrade_config(stored: Mapping[str, Any]) -> dict[str, Any]:
         for key, old in copy.deepcopy(lacking).items():
             value = values.get(key, old)
             values[key] = old | value if isinstance(old, dict) and isinstance(value, dict) else value
+        if values.get("algorithm") in ("ppo", "dqn"):
+            values.setdefault("keep_values", values["network"] != "mlp")
     return values | {"version": CONFIG_VERSION}
 
 
 def upgrade_checkpoint(stored: Mapping[str, Any]) -> dict[str, Any]:
     """With every key. None stands for settings or digests that it does not know."""
     check_version("checkpoint", stored["version"], CHECKPOINT_VERSION)
-    checkpoint = dict.fromkeys(["settings", "fingerprints", "code", "streams"]) | {"only_weights": False} | dict(stored)
+    checkpoint: dict[str, Any] = dict.fromkeys(["settings", "fingerprints", "code", "streams"])
+    checkpoint |= {"only_weights": False, **stored}
     if checkpoint["settings"] is not None:
         checkpoint["settings"] = upgrade_config(checkpoint["settings"])
     if int(stored["version"]) < 3:

@@ -11,13 +11,10 @@ import torch
 from torch import nn
 from torch.optim.adam import adam
 
+from rj_env.compiled.optimisers import NEGLIGIBLE, NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS
 from rj_env.errors import InputError
 
 RATE = 5  # Muon's learning rate, in Adam's
-_NEWTON_SCHULZ_STEPS = 4
-# The momentum of a unit that has stopped firing fades away. Below this its fourth power is a denormal number, and those
-# make a product of matrices tens of times slower on Intel's processors.
-_NEGLIGIBLE = 1e-9
 _LEAST_SIDE = 16  # a narrower matrix is an input or an output
 _ADAM_OPTIONS = (
     "lr",
@@ -80,7 +77,7 @@ class Muon(torch.optim.Optimizer):
         for pairs in alike.values():
             matrices, directions = zip(*pairs, strict=True)
             for weight, step in zip(matrices, orthogonalised(torch.stack(directions)), strict=True):
-                size = rate * ((step.shape[1] / step.shape[0]) ** 0.5 if _is_tall(weight) else 1)
+                size = rate * step_size(weight)
                 weight.sub_(
                     (step.T if _is_tall(weight) else step).reshape_as(weight),
                     alpha=-size if group["maximize"] else size,
@@ -105,7 +102,7 @@ class Muon(torch.optim.Optimizer):
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A saved group keeps this one's value for a key that it lacks, as release 1.1.0's lack Muon's."""
+        """A saved group keeps this one's value for a key that it lacks."""
         for saved, own in zip(state["param_groups"], getattr(self, "param_groups", []), strict=False):
             saved.update(own | saved)
         super().__setstate__(state)
@@ -113,11 +110,17 @@ class Muon(torch.optim.Optimizer):
 
 def orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
     """Wide matrices [k, rows, columns], with all but their smallest singular values brought near to 1."""
-    matrices = nn.functional.hardshrink(matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12), _NEGLIGIBLE)
-    for _ in range(_NEWTON_SCHULZ_STEPS):
+    matrices = nn.functional.hardshrink(matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12), NEGLIGIBLE)
+    first, third, fifth = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
         gram = matrices @ matrices.mT
-        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445)
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=third, alpha=fifth), matrices, beta=first)
     return matrices
+
+
+def step_size(weight: torch.Tensor) -> float:
+    """A factor on Muon's step, so that a layer's outputs change as much if it has fewer inputs than outputs."""
+    return (len(weight) / weight[0].numel()) ** 0.5 if _is_tall(weight) else 1
 
 
 def _is_inner(weight: torch.Tensor) -> bool:

@@ -1,4 +1,4 @@
-"""The trainable form of `td`'s network, which `rj_env.networks.rows` describes."""
+"""The trainable form of `td`'s network, which `rj_env.networks.rows` describes. `RowsTrainer` computes with it."""
 
 import itertools
 from collections.abc import Sequence
@@ -9,11 +9,13 @@ from torch import nn
 
 from rj_env.bots import Bot
 from rj_env.errors import InputError
+from rj_env.game.arrays import Ints
+from rj_env.game.observation import Floats
 from rj_env.game.rules import FACES, MAX_DICE
 from rj_env.networks.rows import RowsNetwork
-from rj_env.networks.rows_compiled import FEW, MANY, MARGIN_UNIT, PAIRS
+from rj_env.networks.rows_compiled import FEW, MANY, PAIRS
+from rj_env.networks.rows_training import Links
 from rj_env.units import WIN, Unit
-from rj_training.networks.weights import dense_layers, finite_array
 
 _POINTS_TO_COME = Unit(to_come=True, scale=1 / 10)
 _FIRST_SLOPE = 0.5  # for the win: it starts out believing that a lead helps
@@ -46,18 +48,34 @@ class Rows(nn.Module):
         if for_win:
             nn.init.constant_(layers[-1][1].bias[1], _FIRST_SLOPE)
 
-    def rows(self) -> torch.Tensor:
-        def with_shared(own: torch.Tensor, shared: torch.Tensor) -> torch.Tensor:
-            return torch.addmm(own.flatten(1), self.by_face, shared.flatten(1)).view_as(own)
+    def parts(self) -> list[nn.Parameter]:
+        """The rows' own parts, in the order of the rows, and then the shared ones."""
+        shared = self.joint_shared, self.loose_shared, self.pair, self.pair_shared, self.own_total, self.others_total
+        return [self.joint, self.loose, self.totals, *shared]
 
-        joint = with_shared(self.joint, self.joint_shared) + with_shared(self.pair, self.pair_shared)
-        parts = joint, with_shared(self.loose, self.loose_shared), self.totals + self.own_total + self.others_total
-        return torch.cat([part.flatten(0, -2) for part in parts])
+    def links(self) -> Links:
+        """What is added to what, by their numbers among all the `parts` end to end."""
+        shapes = [part.shape[:-1] for part in self.parts()]
+        counter = itertools.count()
+        numbers = (np.fromiter(counter, np.int64, shape.numel()).reshape(shape) for shape in shapes)
+        joint, loose, totals, joint_shared, loose_shared, pair, pair_shared, own_total, others_total = numbers
 
-    def forward(self, picks: torch.Tensor, margins: torch.Tensor) -> torch.Tensor:
-        """The points to come or the value for the win, in its `unit`, [n]."""
-        outputs = self.head(nn.functional.embedding_bag(picks, self.rows(), mode="sum"))
-        return (outputs[:, 0] + outputs[:, 1] * margins / MARGIN_UNIT).tanh() if self.for_win else outputs.squeeze(1)
+        def sharing(own: Ints, shared: Ints) -> tuple[Ints, Ints, Floats]:
+            return own.reshape(FACES, -1).T[..., None], shared.T[:, None], self.by_face.numpy(force=True)
+
+        sums = [
+            sharing(pair, pair_shared),
+            sharing(joint, joint_shared),
+            (joint, pair, 1),
+            sharing(loose, loose_shared),
+            (totals, own_total, 1),
+            (totals, others_total, 1),
+        ]
+        targets, sources, factors = np.hstack([np.reshape(np.broadcast_arrays(*each), (3, -1)) for each in sums])
+        return Links(targets.astype(np.uint16), sources.astype(np.uint16), factors.astype(np.float32))
+
+    def linears(self) -> list[nn.Linear]:
+        return [each for each in self.head if isinstance(each, nn.Linear)]
 
     @torch.no_grad()
     def grow_from(self, bot: Bot) -> None:
@@ -65,7 +83,7 @@ class Rows(nn.Module):
 
         The added units keep their random inputs, and nothing reads them yet. An added layer passes its inputs on.
         """
-        old, linears = getattr(bot, "network", None), [each for each in self.head if isinstance(each, nn.Linear)]
+        old, linears = getattr(bot, "network", None), self.linears()
         if not isinstance(old, RowsNetwork):
             raise InputError(f"grow_from must name a bot with td's network, such as expert-v1, not {bot.name}.")
         if old.objective != self.unit.objective:
@@ -90,8 +108,3 @@ class Rows(nn.Module):
         own = [part.view(-1, part.shape[-1])[:, : sizes[0]] for part in (self.joint, self.loose, self.totals)]
         for table, rows in zip(own, torch.from_numpy(old.rows).split(list(map(len, own))), strict=True):
             table.copy_(rows)
-
-    def frozen(self) -> RowsNetwork:
-        *layers, (weight, bias) = dense_layers(self.head)
-        layers.append((weight * self.output_scale, bias * self.output_scale))
-        return RowsNetwork(finite_array(self.rows().half()), layers, self.unit.objective)

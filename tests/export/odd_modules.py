@@ -101,6 +101,11 @@ def rows_for_the_win():
     return ValueBot(RowsNetwork(draw(size=(ROW_COUNT, 9)), layers, "win"))
 
 
+def overflowing_rows():
+    layers = [(np.full((2, 1), 3e38), np.zeros(2)), (np.array([[1.0, -1.0]]), np.zeros(1))]
+    return ValueBot(RowsNetwork(np.ones((ROW_COUNT, 1)), layers))
+
+
 def from_jax():
     """jax2onnx writes operators that torch does not."""
     import jax

@@ -20,7 +20,7 @@ from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_training.export.c_code import export_c
 from rj_training.networks import Faces, freeze
-from tests.export.odd_modules import ACTIVATIONS, Transformer, from_jax, on, rows_for_the_win
+from tests.export.odd_modules import ACTIVATIONS, Transformer, from_jax, on, overflowing_rows, rows_for_the_win
 from tests.positions import played
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -163,6 +163,11 @@ def test_an_expert_is_under_5_mb_and_needs_no_generator(bot, tmp_path, monkeypat
     export_c(bot, tmp_path, values=True)
     assert sum(map(len, contents(tmp_path).values())) < 5_000_000
     assert "#define RJ_STATIC_BUFFERS 0" in (tmp_path / "bot.h").read_text()
+
+
+def test_a_network_that_overflows_is_refused(tmp_path):
+    with pytest.raises(InputError, match="must be finite"):
+        export_c(overflowing_rows(), tmp_path)
 
 
 def test_exports_under_different_names_share_a_folder_with_the_users_files(rj, tmp_path):

@@ -15,7 +15,7 @@ from rj_env import Position, load_bot
 from rj_env.bots import PolicyBot
 from rj_training.export.serving import PageServer
 from rj_training.export.web import export_web, site
-from tests.export.odd_modules import Transformer, rows_for_the_win
+from tests.export.odd_modules import Transformer, overflowing_rows, rows_for_the_win
 
 pytestmark = pytest.mark.slow
 
@@ -167,8 +167,7 @@ def test_a_file_that_fails_is_named_and_the_other_levels_still_play(fault, visit
 
 
 def test_a_bot_whose_sums_overflow_leaves_the_player_a_way_on(visit):
-    huge = (np.full((2, 112), 3e38), np.full(2, 3e38))
-    visit("play.stuck", PolicyBot([huge, (np.tile([1.0, -1.0], (48, 1)), np.zeros(48))]))
+    visit("play.stuck", overflowing_rows())
 
 
 def test_a_page_that_is_opened_as_a_file_says_how_to_serve_it(tmp_path, run_visit):

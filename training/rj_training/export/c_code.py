@@ -9,11 +9,12 @@ from pathlib import Path
 from rj_env.bots import Bot, BotLike
 from rj_env.errors import InputError, quoted
 from rj_env.files import PathLike
+from rj_env.networks.agreement import sample_positions
 from rj_env.networks.rows import RowsNetwork
 from rj_training import overwriting
 from rj_training.export.c_graph import graph_words
 from rj_training.export.c_rows import rows_words
-from rj_training.export.checks import exporting, is_unedited, opened_bot, write_folder
+from rj_training.export.checks import checked_scores, exporting, is_unedited, opened_bot, write_folder
 from rj_training.export.onnx_file import checked_model
 
 MAX_STACK = 64_000  # bytes; larger buffers are static, since a thread may have only 128 kB
@@ -75,6 +76,7 @@ def _bot_files(bot: Bot, values: bool, stem: str, prefix: str) -> list[str]:
 
     network = bot.export_spec().network
     if isinstance(network, RowsNetwork):
+        checked_scores(bot, sample_positions())
         template, (words, size) = "rows.c.in", rows_words(network)
     else:
         template, (words, size) = "graph.c.in", graph_words(checked_model(bot, values))

@@ -13,7 +13,10 @@ from rj_env.bots import Bot, BotLike, load_bot
 from rj_env.bots.learned import refuse_other_rules
 from rj_env.errors import InputError, RunWarning
 from rj_env.files import replacing_folder
+from rj_env.game import arrays
+from rj_env.game.rules import PositionArray
 from rj_env.networks import agreement
+from rj_env.networks.onnx_graph import ILLEGAL
 
 COPIES = "earlier-exports"  # in an exported folder
 
@@ -37,6 +40,15 @@ def exporting(bot: Bot, form: str) -> Iterator[None]:
     except InputError as error:
         engine = "" if bot.has_memory else " Any bot can run as an engine, with `rj analyse - --json --bot BOT`."
         raise InputError(f"Cannot export {bot.name} as {form}. {error}{engine}") from error.__cause__
+
+
+def checked_scores(bot: Bot, positions: PositionArray) -> np.ndarray:
+    """Refuses `scores` by which a frontend could not tell the legal moves."""
+    scores = bot.scores(positions)
+    legal = scores[arrays.masks(positions)]
+    if not np.all((legal > ILLEGAL) & (legal < np.inf)):
+        raise InputError("Its scores of legal moves must be finite and above -1e9. Check its weights for NaN.")
+    return scores
 
 
 def check_agreement(found: np.ndarray, expected: np.ndarray) -> None:

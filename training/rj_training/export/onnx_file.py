@@ -11,14 +11,13 @@ from rj_env.bots.network_bot import HAVE_VALUES
 from rj_env.bots.onnx_bot import FORMAT_VERSION, OnnxModel
 from rj_env.errors import InputError
 from rj_env.files import PathLike, write_whole
-from rj_env.game import arrays
 from rj_env.networks.agreement import sample_positions
 from rj_env.networks.file import MAX_BYTES
 from rj_env.networks.network import Network
 from rj_env.networks.onnx_graph import ILLEGAL, Graph, Tensor
 from rj_env.networks.onnx_rules import Board
 from rj_training import overwriting
-from rj_training.export.checks import check_agreement, exporting, opened_bot
+from rj_training.export.checks import check_agreement, checked_scores, exporting, opened_bot
 
 _EXPORT = overwriting.Kind("an earlier export", overwriting.marked(rf"{ONNX_FORMAT}.{{,1000}}\Z"))
 _INTERFACE = {
@@ -86,9 +85,7 @@ def _scores(board: Board, way: ExportSpec) -> Tensor:
 def _compare(model: OnnxModel, original: Bot, valued: Network | None) -> None:
     """Refuse a file that masks, scores or values otherwise than the original."""
     positions = sample_positions()
-    legal, expected = arrays.masks(positions), original.scores(positions)
-    if not np.all((expected[legal] > ILLEGAL) & (expected[legal] < np.inf)):
-        raise InputError("Its scores of legal moves must be finite and above -1e9. Check its weights for NaN.")
+    expected = checked_scores(original, positions)
     alone, others = model.outputs(positions[:1]), model.outputs(positions[1:])  # frontends send one at a time
     scores, *values = map(np.concatenate, zip(alone, others, strict=True))
     check_agreement(np.where(scores > ILLEGAL, scores, -np.inf), expected)

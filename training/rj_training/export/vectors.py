@@ -14,7 +14,7 @@ from rj_env.game import Position, arrays
 from rj_env.game.dice import DiceLike
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL
 from rj_training import overwriting
-from rj_training.export.checks import exporting, opened_bot
+from rj_training.export.checks import checked_scores, exporting, opened_bot
 
 FORMAT, VERSION = "rj-vectors", 2
 
@@ -32,9 +32,7 @@ def export_vectors(bot: BotLike, path: PathLike, *, values: bool = False) -> Non
         original.check_published_observation()
         if values and not getattr(original, "objective", None):
             raise InputError(f"It has no network that gives values. {HAVE_VALUES} Or export it without values.")
-        scores = original.scores(positions)
-        if not np.isfinite(scores[arrays.masks(positions)]).all():
-            raise InputError("Its scores of legal moves must be finite. Check its weights for NaN.")
+        scores = checked_scores(original, positions)
     estimates = original.values(positions) if values else None  # type: ignore[attr-defined]
 
     lines = []

@@ -44,5 +44,6 @@ def command(
     player = open_bot(bot)
     export(player, out, **options)
     if said := chosen_game([None, player], dice).note:
-        note(said if "dice" in takes else f"{player.name} learned with {player.learned.dice} dice, and plays best so.")
+        learned = f"{player.name} learned with {player.learned.dice} dice, and may play other numbers badly."
+        note(said if "dice" in takes else learned)
     print_text(f"Wrote {out}")

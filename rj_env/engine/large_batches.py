@@ -1,17 +1,15 @@
 """What keeps a large batch quick: memory that is used again, and threads."""
 
 import functools
-import os
 import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
 
+from rj_env.compiled.threads import run_all
 from rj_env.game.observation import Floats
 
-_WORKERS = 256  # each is started when it is first needed
 _LEAST_SLICE = 1024  # games; a smaller slice is done before another thread has woken
 _KEPT = 4
 _CACHE_LINE = 64
@@ -48,20 +46,12 @@ class BufferPool:
         return fresh
 
 
-@functools.cache
-def _workers(_process: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_WORKERS, "rj_env")
-
-
 def summed_over_slices(function: Callable[[int, int], int], count: int, threads: int) -> int:
-    """The sum of `function(start, stop)` over slices that cover `count` games.
+    """The sum of `function(start, stop)` over slices that cover `count` games."""
+    slices, results = max(1, min(threads, count // _LEAST_SLICE)), []
 
-    Numba's own `parallel=True` can kill forked workers. These are plain threads, and a forked child starts its own.
-    """
-    slices = max(1, min(threads, count // _LEAST_SLICE))
-    cuts = [count * index // slices for index in range(slices + 1)]
-    others = [_workers(os.getpid()).submit(function, *cuts[index : index + 2]) for index in range(1, slices)]
-    try:
-        return function(cuts[0], cuts[1]) + sum(other.result() for other in others)
-    finally:
-        wait(others)
+    def run(index: int) -> None:
+        results.append(function(count * index // slices, count * (index + 1) // slices))
+
+    run_all([functools.partial(run, index) for index in range(slices)], slices)
+    return sum(results)

@@ -1,6 +1,7 @@
 """Any SB3 model plays as it would choose, and is left as it was."""
 
 import copy
+import functools
 import pickle
 import sys
 
@@ -17,7 +18,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
 
-from rj_env import InputError, load_bot
+from rj_env import InputError, Rules, load_bot
 from rj_env.bots import RecurrentBot, save_bot
 from rj_env.envs.wrappers import MaskInObservation
 from rj_env.game import arrays
@@ -117,6 +118,18 @@ def test_a_recurrent_model_plays_its_own_best_legal_move_through_a_series(normal
     assert isinstance(pickle.loads(pickle.dumps(following)), RecurrentBot)
     with pytest.raises(InputError, match="memory"):
         model.learn(16, SelfPlayCallback())
+
+
+def test_a_bot_knows_the_game_of_its_models_environments_if_they_agree(tmp_path):
+    def model(*dice):
+        envs = [functools.partial(gym.make, "rj_env/RoughJustice-v0", dice=each, rules="bonus0") for each in dice]
+        return MaskablePPO("MlpPolicy", DummyVecEnv(envs))
+
+    save_bot(as_bot(model(3, 3)), tmp_path / "bot.safetensors")
+    batched = MaskablePPO("MlpPolicy", VecNormalize(RoughJusticeVecEnv(2, dice=3, rules="bonus0")))
+    for bot in (load_bot(tmp_path), load_bot(batched), as_bot(batched)):
+        assert (bot.learned.dice, bot.learned.rules.sets) == (3, (Rules(bonus=0),))
+    assert as_bot(model(3, 4)).learned == (None, None)
 
 
 def test_a_policy_that_chooses_in_its_own_way_does_so(tmp_path):

@@ -30,7 +30,7 @@ class Agent(nn.Module):
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
         if self.q:
             q = q_values(self.network, observations) / self.unit.scale
-            values = q.masked_fill(~masks_of(observations), _BELOW_ANY_Q).amax(dim=1)
+            values = q.masked_fill(~masks_of(observations), _BELOW_ANY_Q).amax(dim=1) if self.has_values else None
             scores, unit = q if self._point == 1 else q / self._point, self.unit.unscaled
         else:
             (scores, values), unit = scores_and_values(self.network, observations), self.unit

@@ -40,9 +40,9 @@ def freeze(module: nn.Module, objective: str | None = None, show_rules: bool | N
     same weights give the same bytes. torch's older exporter is tried first, since its current one takes seconds. Only
     the older one reads a scripted module, and not its attention layers, so freeze one before scripting it.
 
-    A module with a `first_state` has a memory, and gives a `RecurrentBot`, without values. It takes
-    one turn's observations, rewards [n], new_games [n] as 0 or 1, and states [n, ...] to (scores, states). Its
-    attribute `reward` names the rewards that it is told, by default "dense".
+    A module with a `first_state` has a memory, and gives a `RecurrentBot`, without values. It takes one turn's
+    observations, rewards [n], new_games [n] as 0 or 1, and states [n, ...] to (scores, states). Its attribute `reward`
+    names the rewards that it is told, by default "dense".
     """
     if not isinstance(module, nn.Module):
         raise InputError(f"freeze takes a torch module, not {quoted(module)}. {CONTRACT}.")

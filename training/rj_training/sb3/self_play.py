@@ -78,14 +78,12 @@ class LearnersPool(Pool):
         super().__init__(
             settings.load_bots("pool.fixed"), size=options.size, newest=options.newest, focus=options.focus
         )
-        self._settings, self._network, self._q = settings, network, q
+        self._settings, self._network, self.q = settings, network, q
         self._weights: weakref.WeakKeyDictionary[Bot, State] = weakref.WeakKeyDictionary()
 
-    def add_learner(self, keep: bool = True) -> Bot:
-        """Make the network as it is now the newest self, and return its bot."""
-        bot = self._frozen(self._network)
-        self.add(self._opponent(bot, self._network), keep=keep)
-        return bot
+    def add_learner(self, keep: bool = True) -> None:
+        """Make the network as it is now the newest self."""
+        self.add(self._frozen(self._network), keep=keep)
 
     def member_state(self, member: Member) -> State:
         return {"wins": member.wins, "weights": self._weights[member.bot]}
@@ -93,14 +91,12 @@ class LearnersPool(Pool):
     def restored_member(self, saved: Mapping[str, Any]) -> Member:
         network = deep_copy(self._network)
         network.load_state_dict({key: torch.as_tensor(each) for key, each in saved["weights"].items()})
-        return Member(self._opponent(self._frozen(network), network), saved["wins"])
+        return Member(self._frozen(network), saved["wins"])
 
     def _frozen(self, network: nn.Module) -> Bot:
-        return freeze(Agent(network, self._settings.unit, q=self._q, values=self._settings.has_values))
-
-    def _opponent(self, bot: Bot, network: nn.Module) -> Bot:
-        """The `bot` of that `network` as a self, whose weights are kept for as long as it plays."""
-        bot = varying(bot, scores_are_logits=not self._q) if self._settings.pool.sample else bot
+        """A self, whose weights are kept for as long as it plays."""
+        bot = freeze(Agent(network, self._settings.unit, q=self.q, values=False))
+        bot = varying(bot, scores_are_logits=not self.q) if self._settings.pool.sample else bot
         self._weights[bot] = copy.deepcopy(network.state_dict())
         return bot
 
@@ -124,7 +120,7 @@ def self_play(
     """Let `model` train `network` a round at a time, each against a pool that holds its latest self."""
     env, optimiser = model.env.unwrapped, model.policy.optimizer
     model.set_logger(Logger(None, []))
-    bot = pool.add_learner()
+    pool.add_learner()
     env.seed(settings.games_seed // 2)
     model.learn(0)  # resets the games
     if state:
@@ -146,11 +142,11 @@ def self_play(
         # The explained variance is NaN whenever the returns do not vary, which is no fault.
         curves = {key: float(value) for key, value in logged.items() if "explained" not in key or np.isfinite(value)}
         curves.pop("train/n_updates", None)  # SB3 counts these from the last start
-        yield Progress(steps, bot, curves, save)
+        yield Progress(steps, Agent(network, settings.unit, q=pool.q, values=settings.has_values), curves, save)
 
         settings.begin_round(steps, optimiser)
         np.random.seed(settings.round_seed(steps) % 2**32)  # noqa: NPY002 - SB3 draws from this one too
         model.lr_schedule = lambda _: optimiser.param_groups[0]["lr"]
         model.learn(min(round_steps, settings.steps - steps), reset_num_timesteps=False, log_interval=None)
         every = settings.pool.keep_every
-        bot = pool.add_learner(keep=model.num_timesteps // every > steps // every)
+        pool.add_learner(keep=model.num_timesteps // every > steps // every)

@@ -67,11 +67,10 @@ class RecurrentFaces(nn.Module):
         self.observation_size, self.memory, self.reward = observation_size, memory, reward
         self.first_state = nn.Buffer(torch.zeros(observation_size + FACES * memory), persistent=False)
         (width, *shared), totals = hidden, observation_size - FACES * BLOCK
-        self.face_news, self.other_news = nn.Linear(2 * BLOCK, width), nn.Linear(2 * totals + 4, width)
+        self.face_news, self.other_news = nn.Linear(2 * BLOCK, width), nn.Linear(2 * totals + 5, width)
         self.all_news, self.context = nn.Linear(width, width), nn.Linear(width, 2 * width)
         self.gates, self.recall = nn.Linear(width, 2 * memory), nn.Linear(memory, 2 * width)
         self.face, self.totals = nn.Linear(BLOCK, width), nn.Linear(totals, width, bias=False)
-        self.which_face = nn.Parameter(torch.zeros(FACES, 1, memory))  # for what is the same in every series
         self.own = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in shared)
         self.shared = nn.ModuleList(nn.Sequential(nn.Linear(width, n), nn.ReLU(), nn.Linear(n, width)) for n in shared)
         self.scores, self.value = nn.Linear(width, 8), nn.Linear(width, 1)
@@ -96,7 +95,8 @@ class RecurrentFaces(nn.Module):
 
         # What has happened since the seat's last turn: to each face, and to the points.
         margins, changes = observations[..., MARGIN], (observations - before)[..., MARGIN] * (1 - new_games)
-        points = torch.stack([rewards / 8, new_games, 4 * margins, 4 * changes], dim=-1)  # each about 1 in size
+        endings = rewards * new_games / 8  # a game's last reward is as large as the bonus, whoever got it
+        points = torch.stack([4 * margins, 4 * changes, endings, endings.abs(), new_games], dim=-1)  # each about 1
         news = self.face_news(torch.cat([faces, faces_before], dim=-1))
         context = self.other_news(torch.cat([totals, totals_before, points], dim=-1))
         context = self.context((context + self.all_news(news.relu().sum(1))).relu_())
@@ -108,7 +108,7 @@ class RecurrentFaces(nn.Module):
             history.append(memories := torch.addcmul(added, share, memories))
 
         # Each face as its memory sees it. The faces talk through their mean, and Q is dueling.
-        recalled = self.recall(torch.stack(history) + self.which_face)
+        recalled = self.recall(torch.stack(history))
         units = modulated(self.face(faces) + self.totals(totals)[:, None], recalled)
         for own, shared in zip(self.own, self.shared, strict=True):
             units = units + (own(units) + shared(units.sum(1, keepdim=True) / FACES)).relu_()

@@ -1,6 +1,9 @@
+import csv
 import pickle
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import jax
@@ -84,11 +87,24 @@ def test_bad_input_is_named(call, words):
         call()
 
 
-@pytest.mark.parametrize(("example", "opponent", "least"), [("self_play", "greedy", 50), ("mctx", "novice", 10)])
-def test_the_example_beats_its_opponent(example, opponent, least, capsys, monkeypatch):
+def test_the_search_beats_the_values_that_it_searches_with(capsys, monkeypatch):
     monkeypatch.setattr("sys.argv", ["example"])
-    runpy.run_path(str(ROOT / "examples" / f"jax_{example}.py"), run_name="__main__")
-    assert float(re.search(rf"against {opponent}-v1: .* interval (\S+) to", capsys.readouterr().out)[1]) > least
+    runpy.run_path(str(ROOT / "examples/jax_mctx.py"), run_name="__main__")
+    assert float(re.search(r"against novice-v1: .* interval (\S+) to", capsys.readouterr().out)[1]) > 10
+
+
+def test_the_template_trains_two_seeds_at_once_and_leaves_their_bots(tmp_path, rj):
+    code = f"""
+import runpy, sys
+runpy.run_path({str(ROOT / "examples/purejax_q_lambda.py")!r}, run_name="__main__")
+assert not any(name.startswith("rj_training") for name in sys.modules)
+"""
+    arguments = "--task", "early", "--seeds", "0", "1", "--out", "mine"
+    subprocess.run([sys.executable, "-c", code, *arguments], cwd=tmp_path, check=True)
+    assert rj("compare", tmp_path / "mine", "--out", tmp_path / "report").status == 0
+    runs = list(csv.DictReader((tmp_path / "report/runs.csv").read_text().splitlines()))
+    assert [(run["steps"], run["steps_declared"], run["kept"]) for run in runs] == [("98304", "True", "True")] * 2
+    assert min(float(run["halvings"]) for run in runs) > 1 and runs[0]["gap"] != runs[1]["gap"]
 
 
 def test_the_python_in_the_docs_runs(capsys, tmp_path, monkeypatch):

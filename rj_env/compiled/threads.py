@@ -28,6 +28,7 @@ def run_all(calls: Sequence[Callable[[], object]], threads: int) -> None:
     try:
         work()
     finally:
-        wait(others)
-    for other in others:
+        begun = [other for other in others if not other.cancel()]  # on a busy machine, some may not have woken yet
+        wait(begun)
+    for other in begun:
         other.result()

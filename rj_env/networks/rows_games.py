@@ -32,8 +32,12 @@ class Examples(NamedTuple):
     margins: Floats  # the mover's
     targets: Floats  # the mover's points to come or, for the win, its value
 
-    def at(self, index: slice | Ints) -> "Examples":
-        return Examples(self.picks[index], self.margins[index], self.targets[index])
+    def at(self, rows: slice) -> "Examples":
+        return Examples(*(each[rows] for each in self))
+
+    def shuffled(self, generator: np.random.Generator) -> "Examples":
+        order = generator.permutation(len(self.targets))
+        return Examples(*(each.take(order, axis=0) for each in self))  # several times as quick as indexing
 
 
 def self_play(
@@ -64,10 +68,8 @@ def self_play(
         stretch, for_returns = examples.at(slice(start, start + _STRETCH)), np.empty((2, _STRETCH), np.float32)
         _play(net, scratch_for(net), stream, sizes, *exploring, np.empty(rules.SIZE, np.int8), *for_returns, stretch)
 
-    starts = range(0, count, _STRETCH)
-    run_all(
-        [functools.partial(play, *each) for each in zip(starts, rng.streams(seed, len(starts)), strict=True)], threads
-    )
+    streams = rng.streams(seed, -(-count // _STRETCH))
+    run_all([functools.partial(play, index * _STRETCH, stream) for index, stream in enumerate(streams)], threads)
     return examples
 
 

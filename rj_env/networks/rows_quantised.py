@@ -88,7 +88,7 @@ def quantised(blocks: Floats, layers: Sequence[Layer], unit: Unit) -> Quantised:
         weight, bias = np.kron([1, -1], np.eye(len(bias))), np.zeros_like(bias)
     widths = [len(blocks) * LANES, *(round_up(len(each), COLUMNS) for _, each in hidden)]
     shapes = itertools.pairwise([*widths, 2])
-    first, *others = (padded(layer, *shape) for layer, shape in zip([*hidden, (weight, bias)], shapes, strict=True))
+    first, *others = (_padded(layer, *shape) for layer, shape in zip([*hidden, (weight, bias)], shapes, strict=True))
 
     row_scale = _MOST_SHORT / PICKS / max(blocks.max(), -blocks.min(), 1e-6)
     rows = _zeros(np.int16, ROW_COUNT, len(blocks), LANES)
@@ -107,7 +107,7 @@ def quantised(blocks: Floats, layers: Sequence[Layer], unit: Unit) -> Quantised:
     return Quantised(rows.ravel(), in_pairs, flat, np.array(widths), outputs, unit == WIN, float(unit.point))
 
 
-def padded(layer: Layer, inputs: int, outputs: int) -> Floats:
+def _padded(layer: Layer, inputs: int, outputs: int) -> Floats:
     """A layer as `matrices` has it, [inputs + 1, outputs]."""
     weight, bias = layer
     matrix = np.zeros((inputs + 1, outputs), np.float32)

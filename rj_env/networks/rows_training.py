@@ -96,53 +96,54 @@ def dense_gradient(
     """The share of the examples from `start` to `stop` in a batch's mean squared error.
 
     Its gradient replaces their `sums`, which are [blocks, examples × 16], and fills `gradient`, which is laid out as
-    the layers are. `units` has room for every layer's outputs.
+    the layers are. `units` is scratch space: `AT_ONCE` rows for each of the widths, end to end.
     """
     for at in range(0, len(gradient), LANES):
         store(gradient, at, broadcast(0))
-    margins, targets = batch.margins, batch.targets
-    loss, width, last = 0.0, net.widths[0], len(net.widths) - 1
+    loss, width, zero = 0.0, net.widths[0], broadcast(0)
     for first in range(start, stop, AT_ONCE):
         count = min(AT_ONCE, stop - first)
         for block in range(len(sums)):
             for row in range(count):
-                store(
-                    units, row * width + block * LANES, maximum(load(sums[block], (first + row) * LANES), broadcast(0))
-                )
-
-        at = source = 0
-        for layer in range(last):
-            inputs, outputs = net.widths[layer], net.widths[layer + 1]
-            biases, target = at + inputs * outputs, source + inputs * AT_ONCE
-            floor = 0.0 if layer + 1 < last else -np.inf
-            forward(
-                units[source:],
-                net.state[0, at:biases],
-                net.state[0, biases : biases + outputs],
-                units[target:],
-                count,
-                floor,
-            )
-            at, source = biases + outputs, target
-
+                store(units, row * width + block * LANES, maximum(load(sums[block], (first + row) * LANES), zero))
+        _forward(net, units, count)
         for row in range(count):
-            ends, lead = units[source + row * net.widths[last] :], margins[first + row] / MARGIN_UNIT
-            value = np.tanh(ends[0] + ends[1] * lead) if net.for_win else ends[0]
-            error = value - targets[first + row]
+            outputs = units[len(units) - (AT_ONCE - row) * net.widths[-1] :]
+            lead = batch.margins[first + row] / MARGIN_UNIT
+            value = np.tanh(outputs[0] + outputs[1] * lead) if net.for_win else outputs[0]
+            error = value - batch.targets[first + row]
             loss += error * error
-            ends[0] = 2 * error / len(targets) * (1 - value * value if net.for_win else 1)
-            ends[1] = ends[0] * lead if net.for_win else 0
-
-        for layer in range(last - 1, -1, -1):
-            inputs, outputs = net.widths[layer], net.widths[layer + 1]
-            at, source, errors = at - (inputs + 1) * outputs, source - inputs * AT_ONCE, units[source:]
-            add_gradient(units[source:], errors, gradient[at : at + (inputs + 1) * outputs], count, inputs)
-            backward(errors, net.transposed[at : at + inputs * outputs], units[source:], count, inputs)
-
+            outputs[0] = 2 * error / len(batch.targets) * (1 - value * value if net.for_win else 1)
+            outputs[1] = outputs[0] * lead if net.for_win else 0
+        _backward(net, units, count, gradient)
         for block in range(len(sums)):
             for row in range(count):
                 store(sums[block], (first + row) * LANES, load(units, row * width + block * LANES))
-    return loss / len(targets)
+    return loss / len(batch.targets)
+
+
+@inlined
+def _forward(net: Dense, units: Floats, count: int) -> None:
+    """From the first of the layers in `units`, fill the others."""
+    layers, source = net.state[0], units
+    for layer in range(1, len(net.widths)):
+        inputs, outputs = net.widths[layer - 1], net.widths[layer]
+        weights, biases = layers[: inputs * outputs], layers[inputs * outputs : (inputs + 1) * outputs]
+        target = source[inputs * AT_ONCE :]
+        forward(source, weights, biases, target, count, 0.0 if layer + 1 < len(net.widths) else -np.inf)
+        layers, source = layers[(inputs + 1) * outputs :], target
+
+
+@inlined
+def _backward(net: Dense, units: Floats, count: int, gradient: Floats) -> None:
+    """The last of the layers in `units` now holds its gradient. Do the same for the others, and add to `gradient`."""
+    stop, at = len(gradient), len(units) - net.widths[-1] * AT_ONCE
+    for layer in range(len(net.widths) - 1, 0, -1):
+        inputs, outputs = net.widths[layer - 1], net.widths[layer]
+        start, source, errors = stop - (inputs + 1) * outputs, units[at - inputs * AT_ONCE :], units[at:]
+        add_gradient(source, errors, gradient[start:stop], count, inputs)
+        backward(errors, net.transposed[start : stop - outputs], source, count, inputs)
+        stop, at = start, at - inputs * AT_ONCE
 
 
 @compiled

@@ -101,6 +101,6 @@ def train(settings: Settings, state: State | None) -> Iterator[Progress]:
         examples = self_play(trainer.quantised(), count, settings.round_seed(steps), **playing)
         count_steps(count)  # the compiled games are no batch
 
-        errors = [trainer.fit(examples.at(generator.permutation(count)), batch_size) for _ in range(settings.epochs)]
+        errors = [trainer.fit(examples.shuffled(generator), batch_size) for _ in range(settings.epochs)]
         steps += count
         curves = {f"train/error_{settings.unit.name}": math.sqrt(sum(errors) / len(errors))}

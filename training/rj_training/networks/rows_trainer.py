@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import nn
 
 from rj_env.compiled.machine import LANES
 from rj_env.compiled.matrices import COLUMNS
@@ -20,11 +19,12 @@ from rj_env.networks.rows import RowsNetwork
 from rj_env.networks.rows_compiled import ROW_COUNT
 from rj_env.networks.rows_games import Examples
 from rj_env.networks.rows_quantised import Quantised, quantised
+from rj_env.networks.rows_training import AT_ONCE, Dense
 from rj_training.networks import muon
 from rj_training.networks.outputs import check_weights
 from rj_training.networks.rows import Rows
 
-_HUGE = 1e12
+_HUGE = 1e12  # beside any gradient
 _LEAST_SLICE, _MOST_SLICES = 512, 32  # a batch is cut into slices of examples, whatever the number of threads
 
 
@@ -41,12 +41,11 @@ class RowsTrainer:
         self.updates = int(optimiser.state[network.joint].get("step", 0))
 
         self.width = self.linears[0].in_features
-        widths = np.array(
-            [round_up(each, COLUMNS) for each in (self.width, *(each.out_features for each in self.linears))]
-        )
+        sizes = [self.width, *(each.out_features for each in self.linears)]
+        widths = np.array([round_up(each, COLUMNS) for each in sizes])
         size = sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(widths))
-        muon_sizes = [muon.step_size(each.weight) if each.weight in self.inner else 0 for each in self.linears]
-        self.dense = rows_training.Dense(_zeros(3, size), _zeros(size), widths, np.array(muon_sizes), network.for_win)
+        muon_sizes = [muon.step_size(each.weight) * (each.weight in self.inner) for each in self.linears]
+        self.dense = Dense(_zeros(3, size), _zeros(size), widths, np.array(muon_sizes, np.float32), network.for_win)
         self.room = _zeros(3, max((max(pair) + 1) * pair[1] for pair in itertools.pairwise(widths)))
 
         count = sum(each[..., 0].numel() for each in network.parts())
@@ -67,29 +66,21 @@ class RowsTrainer:
         size = len(batches[0].targets)
         slices = min(-(-size // _LEAST_SLICE), _MOST_SLICES)
         sums, losses = _zeros(len(self.blocks), size * LANES), np.zeros(slices)
-        units, gradients = (
-            _zeros(slices, rows_training.AT_ONCE * self.dense.widths.sum()),
-            _zeros(slices, len(self.dense.transposed)),
-        )
-        blocks = list(zip(self.blocks, sums, strict=True))
+        units, gradients = _zeros(slices, AT_ONCE * self.dense.widths.sum()), _zeros(slices, len(self.dense.transposed))
+        blocks, run = list(zip(self.blocks, sums, strict=True)), partial(run_all, threads=self.threads)
 
         def differentiate(batch: Examples, index: int) -> None:
             start, stop = (len(batch.targets) * each // slices for each in (index, index + 1))
-            losses[index] += rows_training.dense_gradient(
-                self.dense, sums, batch, start, stop, units[index], gradients[index]
-            )
+            loss = rows_training.dense_gradient(self.dense, sums, batch, start, stop, units[index], gradients[index])
+            losses[index] += loss
 
-        run_all(
-            [partial(rows_training.sum_rows, block[3], batches[0].picks, own) for block, own in blocks], self.threads
-        )
+        run([partial(rows_training.sum_rows, block[3], batches[0].picks, own) for block, own in blocks])
         for batch, following in itertools.pairwise([*batches, examples.at(slice(0))]):
-            run_all([partial(differentiate, batch, index) for index in range(slices)], self.threads)
+            run([partial(differentiate, batch, index) for index in range(slices)])
             self.updates += 1
             rates, picks = self._rates(), (batch.picks, following.picks)
             of_rows = (partial(rows_training.update_block, *each, self.links, rates, *picks) for each in blocks)
-            run_all(
-                [partial(rows_training.update_layers, self.dense, gradients, rates, self.room), *of_rows], self.threads
-            )
+            run([partial(rows_training.update_layers, self.dense, gradients, rates, self.room), *of_rows])
         return losses.sum() / len(batches) / self.network.unit.scale**2
 
     def quantised(self) -> Quantised:
@@ -129,11 +120,9 @@ class RowsTrainer:
         """Each of torch's weights and averages, and its place in the dense layers or `by_part`, [3, parts, width]."""
         parts = self.network.parts()
         stops = np.cumsum([each[..., 0].numel() for each in parts[:-1]])
-        places: dict[nn.Parameter, Floats] = dict(
-            zip(parts, np.split(by_part[..., : self.width], stops, axis=1), strict=True)
-        )
-        for linear, (weight, bias) in zip(self.linears, self._layers(), strict=True):
-            places |= {linear.weight: weight, linear.bias: bias}
+        places = dict(zip(parts, np.split(by_part[..., : self.width], stops, axis=1), strict=True))
+        for linear, layer in zip(self.linears, self._layers(), strict=True):
+            places |= zip(linear.parameters(), layer, strict=True)
         for parameter, place in places.items():
             keys = ["momentum"] if parameter in self.inner else ["exp_avg", "exp_avg_sq"]
             averages = (self.optimiser.state[parameter].setdefault(key, torch.zeros_like(parameter)) for key in keys)
@@ -151,10 +140,8 @@ class RowsTrainer:
         start = 0
         for linear, (inputs, outputs) in zip(self.linears, itertools.pairwise(self.dense.widths), strict=True):
             matrix = self.dense.state[:, start : start + (inputs + 1) * outputs].reshape(3, -1, outputs)
-            yield (
-                matrix[:, : linear.in_features, : linear.out_features].swapaxes(1, 2),
-                matrix[:, -1, : linear.out_features],
-            )
+            used = matrix[..., : linear.out_features]
+            yield used[:, : linear.in_features].swapaxes(1, 2), used[:, -1]
             start += matrix[0].size
 
     def _bots_layers(self) -> list[Layer]:

@@ -31,6 +31,7 @@ _DECIDED_BY = {
     ("dice", "rules", "show_rules", "series"),
     "the task, as in tasks: [{train: {dice: 4, rules: family-v1, show_rules: true}, score: {dice: 4, rules: bonus0}}]",
 )
+_SAVED_AT_THE_END = {"checkpoint_seconds": 10**9}  # a run that was cut short starts afresh
 _DEFAULTS_FOLLOW = ("algorithm", "network", "optimiser")
 
 
@@ -138,7 +139,11 @@ class _Planner:
         of_task = {key: value for key, value in task.settings.items() if key != "series" or key in known}
         if lacking := [key for key in of_task if key not in known]:
             raise InputError(f"Its Settings lack {' and '.join(lacking)}, which runs.NetworkSettings has.")
-        values = config.merged(self._inherited_on(task, own, of_task), own) | self._given_by(task) | of_task
+        values = (
+            config.merged(_SAVED_AT_THE_END, self._inherited_on(task, own, of_task), own)
+            | self._given_by(task)
+            | of_task
+        )
         return values, prepare(values)[0]
 
     def _inherited_on(self, task: Task, own: Values, of_task: Values) -> Values:
@@ -151,9 +156,7 @@ class _Planner:
 
     def _given_by(self, task: Task) -> Values:
         curves = {"opponents": [task.curve_opponent], "points": task.curve_points, "games": task.curve_games}
-        # A run that was cut short starts afresh, so only its end is worth saving.
-        given = {"steps": task.steps, "dice": task.trained_on.dice, "curves": curves, "checkpoint_seconds": 10**9}
-        return given | {"seed": self.seeds[0]}
+        return {"steps": task.steps, "dice": task.trained_on.dice, "curves": curves, "seed": self.seeds[0]}
 
 
 def _dumped(settings: Settings) -> Values:

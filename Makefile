@@ -11,13 +11,13 @@ PYTEST := OMP_NUM_THREADS=1 $(VENV)/python -m pytest -q -n 2 --dist worksteal
 .PHONY: quickstart test test-slow test-all lint docs benchmark
 
 quickstart: .venv/ready
-	$(VENV)/rj train pqn --out $(RUN)
+	$(VENV)/rj train quickstart --out $(RUN)
 	$(VENV)/rj eval $(RUN) greedy club expert
 
 test: .venv/ready-dev
 	$(PYTEST)
 
-# These also need Node, a C compiler, Chromium and Firefox.
+# These also need Node, GCC, Clang, Mono, Chromium and Firefox.
 test-slow: .venv/ready-extras node_modules/ready
 	$(PYTEST) -m slow
 

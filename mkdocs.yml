@@ -11,19 +11,25 @@ theme:
   font: false
   custom_dir: tools/site/theme
   features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
-  palette: {primary: blue grey}
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey, toggle: {icon: material/weather-night, name: Dark theme}}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey, toggle: {icon: material/weather-sunny, name: Light theme}}
 extra:
   generator: false
+  homepage: index.html # from disk, a link to the folder would list its files
   polyfills: [iframe-worker.js] # without one of this name, the offline plugin links another host's
 extra_css: [manual.css]
 
 markdown_extensions:
+  - attr_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-.,:;=()\[\]"/@]+' # so that each part of rj_env.play_match is found
+      pipeline: [stemmer] # without stop words, of which "own" is one
   - offline
   - mkdocstrings:
       handlers:
@@ -32,7 +38,7 @@ plugins:
           options:
             heading_level: 3
             show_root_heading: true
-            show_root_full_path: false
+            show_root_members_full_path: true
             show_source: false
             show_bases: false
             show_signature_annotations: true
@@ -51,13 +57,10 @@ nav:
       - rules.md
   - How to:
       - Train: training.md
-      - Plot runs: plotting.md
-      - Change a learner: own-algorithm.md
-      - Use your own network: own-network.md
       - Score a bot: scoring.md
-      - Compare algorithms: benchmarking.md
-      - Run the suite: suite.md
-      - Go from an idea to a paper: papers.md
+      - Get a verdict: verdicts.md
+      - Write your own algorithm: own-algorithm.md
+      - Use your own network: own-network.md
       - Study a population: populations.md
       - Search: search.md
       - Play at the terminal: play.md
@@ -72,11 +75,11 @@ nav:
       - bots.md
       - other-rules.md
       - chance-games.md
-      - engine.md
+      - benchmarks.md
       - commands.md
       - api.md
       - reference.md
+      - changelog.md
   - Why:
       - results.md
-      - method.md
       - solver.md

@@ -1,6 +1,6 @@
-# A first agent, in about a minute.
+# A first agent, in about a minute: the same as the preset pqn.
 algorithm: pqn
-steps: 1_000_000
+steps: 1_100_000
 curves:
   points: 5
   games: 200

@@ -1,16 +1,20 @@
 """A MkDocs hook that adds the site's pages which are not in docs/.
 
-They are the README, the tutorial, the commands' help, the API reference, and each source file that a page links.
-So links are written as in the repository, and work in both places.
+They are the README, the changelog, the tutorial as it runs, the commands' help, the API reference, and each source file
+that a page links. So links are written as in the repository, and work in both places.
 """
 
-import contextlib
-import io
-import json
+import base64
+import html
 import os
 import re
+import tempfile
 from pathlib import Path
+from typing import Any
 
+import nbclient
+import nbformat
+import typer
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
@@ -18,8 +22,10 @@ from mkdocs.structure.files import File, Files
 from rj_training.cli import VERBS, build_app
 
 ROOT = Path(__file__).resolve().parents[2]
-DOCS, README, TUTORIAL = ROOT / "docs", ROOT / "README.md", ROOT / "examples/tutorial.ipynb"
+DOCS, TUTORIAL = ROOT / "docs", ROOT / "examples/tutorial.ipynb"
+ELSEWHERE = {ROOT / "README.md": "index.md", ROOT / "CHANGELOG.md": "changelog.md", TUTORIAL: "tutorial.md"}
 LINK = re.compile(r"(?<=\]\()(?!https?:)[^)#\s]+")
+PICTURE = re.compile(r'<img [^>]*src="([^"]+)"[^>]*>')
 UNSEARCHED = "---\nsearch:\n  exclude: true\n---\n"
 
 
@@ -33,8 +39,8 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         """Where `path` is on the site, which gains a page for it if it is source."""
         if path.is_relative_to(DOCS):
             return path.relative_to(DOCS).as_posix()
-        if path in (README, TUTORIAL):
-            return "index.md" if path == README else "tutorial.md"
+        if path in ELSEWHERE:
+            return ELSEWHERE[path]
         if not path.exists():
             raise PluginError(f"A page links {path}, which does not exist.")
         name = f"source/{path.relative_to(ROOT).as_posix().replace('/', '-')}.md"
@@ -44,13 +50,22 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     pages = {path.name: (path.read_text(encoding="utf-8"), DOCS) for path in DOCS.glob("*.md")}
     manual = "\n".join(text for name, (text, _) in pages.items() if name != "contributing.md")
     api = api_page(pages["reference.md"][0], manual)
-    pages |= {"index.md": (README.read_text(encoding="utf-8"), ROOT), "tutorial.md": (tutorial_page(), TUTORIAL.parent)}
+    tutorial, pictures = tutorial_page()
+    for path, name in ELSEWHERE.items():
+        pages[name] = tutorial if path == TUTORIAL else path.read_text(encoding="utf-8"), path.parent
+    for name, picture in pictures.items():
+        add(name, picture)
     for name, (text, folder) in pages.items():
         add(name, LINK.sub(lambda link, folder=folder: address(Path(os.path.normpath(folder / link[0]))), text))
     add("tutorial.ipynb", TUTORIAL.read_bytes())
     add("commands.md", commands_page())
     add("api.md", api)
     return files
+
+
+def on_page_content(content: str, **_: Any) -> str:
+    """Each picture opens in full, since a chart is too small to read across a phone."""
+    return PICTURE.sub(r'<a href="\1">\g<0></a>', content)
 
 
 def source_page(path: Path) -> str:
@@ -63,19 +78,38 @@ def source_page(path: Path) -> str:
     return "\n\n".join(parts)
 
 
-def tutorial_page() -> str:
-    cells = json.loads(TUTORIAL.read_text(encoding="utf-8"))["cells"]
-    forms = {"markdown": "{}", "code": "```python\n{}\n```"}
-    first, *rest = (forms[cell["cell_type"]].format("".join(cell["source"])) for cell in cells)
-    return "\n\n".join([first, "[Download this notebook](../docs/tutorial.ipynb).", *rest])
+def tutorial_page() -> tuple[str, dict[str, bytes]]:
+    """The notebook with what it prints when it is run now, and its pictures by their addresses."""
+    with tempfile.TemporaryDirectory() as folder:
+        cells = nbclient.execute(nbformat.read(TUTORIAL, 4), cwd=folder).cells
+    parts, pictures = [], {}
+    for cell in cells:
+        parts.append(f"```python\n{cell.source}\n```" if cell.cell_type == "code" else cell.source)
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr":
+                raise PluginError(f"The tutorial warns: {output.text}")
+            shown = output.get("data") or {"text/plain": output.text}
+            if "image/png" in shown:
+                name = f"images/tutorial-{len(pictures) + 1}.png"
+                pictures[name] = base64.b64decode(shown["image/png"])
+                parts.append(f"![What the code above draws](../docs/{name})")
+            else:
+                parts.append(shown.get("text/html") or f"```text\n{shown['text/plain'].rstrip()}\n```")
+    parts.insert(1, "[Download this notebook](../docs/tutorial.ipynb).")
+    return "\n\n".join(parts), pictures
 
 
 def commands_page() -> str:
-    parts, app = ["# Commands"], build_app()
-    for verb in (verb for verbs in VERBS.values() for verb in verbs):
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
-            app([verb, "--help"], prog_name="rj", standalone_mode=False)
-        parts.append(f"## rj {verb}\n\n```text\n{printed.getvalue()}```")
+    """Each verb's help. An option has a heading of its own, which the search finds."""
+    parts, group = ["# Commands"], typer.main.get_group(build_app())
+    for verb, example in (item for verbs in VERBS.values() for item in verbs.items()):
+        command = group.commands[verb]
+        context = command.context_class(command, info_name=f"rj {verb}")
+        parts += [f"## rj {verb}", html.escape(command.help), f"```text\n{command.get_usage(context)}\n```"]
+        parts.append(f"```sh\n{example}\n```")
+        for name, words in filter(None, (parameter.get_help_record(context) for parameter in command.params)):
+            parts.append(f"#### `{name}` {{#{verb}-{re.search(r'[A-Za-z][A-Za-z-]*', name)[0].lower()}}}")
+            parts.append(f"<p>{html.escape(words)}</p>")
     return "\n\n".join(parts)
 
 

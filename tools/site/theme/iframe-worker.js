@@ -25,3 +25,12 @@ if (location.protocol === "file:") {
   }
   Object.assign(window, { Worker: FrameWorker });
 }
+
+// The search would read the dashes of --resume as "without", and the colon of module:callable as a field's name.
+window.Worker = class extends Worker {
+  /** @param {{ data: unknown }} message */
+  postMessage(message) {
+    const { data } = message;
+    super.postMessage({ ...message, data: typeof data === "string" ? data.replace(/[-+:^~]/g, " ").trim() : data });
+  }
+};

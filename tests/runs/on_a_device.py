@@ -49,5 +49,6 @@ if __name__ == "__main__":
         with contextlib.suppress(KeyboardInterrupt):
             train(config, broken, watch=stop_at(64))
         train(config, broken, resume=True)
-        if outcome(whole) == outcome(broken) and len(pretend_gpu.USED) > (1 if name == "own" else 20):
+        least = {"own": 1, "td": 3}.get(name, 20)  # td only keeps its weights there
+        if outcome(whole) == outcome(broken) and len(pretend_gpu.USED) > least:
             print(name)

@@ -1,4 +1,4 @@
-"""Margin against CPU time for four learners, with about a minute of one core each.
+"""Margin against CPU time for four learners, with a minute or so of one core each.
 
     python benchmarks/training.py [PICTURE]
 
@@ -22,7 +22,7 @@ RUNS = {
     "td": "td",
     "pqn": "pqn steps=2e6",
     "alphazero": "pqn algorithm=alphazero steps=5e5",
-    "SB3's PPO": "pqn algorithm=ppo steps=1.5e6",
+    "SB3's PPO": "pqn algorithm=ppo steps=1e6",
 }
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")
 SHARES = np.linspace(0.1, 1, 14) ** 2  # of a run's steps, at which it is scored

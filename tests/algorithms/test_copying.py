@@ -50,7 +50,10 @@ def test_a_learner_imports_public_names_alone(name):
     for module, attribute in used:
         assert f"| `{module}` |" in reference and attribute in importlib.import_module(module).__all__
     keys = importlib.import_module(f"{algorithms.__name__}.{name}").Settings.model_fields
-    for attribute in {node.attr for node in attributes if node.value.id in ("settings", "self", "games", "unit")}:
+    [settings] = (node for node in nodes if isinstance(node, ast.ClassDef) and node.name == "Settings")
+    own = [node for node in ast.walk(settings) if node in attributes and node.value.id == "self"]
+    given = [node for node in attributes if node.value.id in ("settings", "games", "unit")]
+    for attribute in {node.attr for node in own + given}:
         assert attribute in keys or hasattr(np.ndarray, attribute) or f"`{attribute}`" in reference
 
 

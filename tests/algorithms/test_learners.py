@@ -56,7 +56,8 @@ def test_a_run_starts_from_anothers_weights_with_other_dice(source, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         overrides = [f"start_from={tmp_path / 'first'}", "dice=5", "seed=1"]
         train(TINY[algorithm], tmp_path / "second", overrides, watch=stop_at(0))
-    assert np.array_equal(*(load_bot(tmp_path / name).scores(POSITIONS) for name in ("first", "second")))
+    first, second = (load_bot(tmp_path / name).scores(POSITIONS) for name in ("first", "second"))
+    assert second == pytest.approx(first * (20 if algorithm == "dqn" else 1), abs=1e-4)  # Q is now in points
     with pytest.raises(InputError, match="do not fit"):
         train(TINY[algorithm], tmp_path / "third", [*overrides, "hidden=9"])
 

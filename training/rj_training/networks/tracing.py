@@ -133,7 +133,9 @@ class _Outputs(nn.Module):
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, ...]:
         with in_float32():
-            return tuple(each.float() for each in scores_and_values(self.module, observations) if each is not None)
+            scores, values = scores_and_values(self.module, observations)
+            scores = scores.reshape(-1, ACTIONS)  # a bare `squeeze` would drop a batch of one
+            return tuple(each.float() for each in (scores, values) if each is not None)
 
 
 class _Turn(_Outputs):

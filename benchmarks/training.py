@@ -61,8 +61,8 @@ def draw(curves, path):
     axes.axhline(0, color="0.3", linestyle="--")
     axes.annotate("expert", (1, 0), xytext=(0, 5), textcoords="offset points", color="0.3", size=16)
     for (name, points), colour in zip(curves.items(), COLOURS, strict=True):
-        axes.plot(*points.T, color=colour, linewidth=3)
-        axes.annotate(name, points[-1], xytext=(6, 0), textcoords="offset points", va="center", color=colour, size=16)
+        axes.plot(*points.T, color=colour, linewidth=3, label=name)
+    axes.legend(loc="center right", bbox_to_anchor=(1, 0.52), frameon=False, fontsize=16)
     lowest = min(points[-1, 1] for points in curves.values())
     axes.set(xlim=(0, None), ylim=(1.4 * lowest, -0.12 * lowest))
     axes.set_xlabel("seconds of training, on one core", size=16)

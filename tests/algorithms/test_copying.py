@@ -86,7 +86,7 @@ def test_a_network_may_be_a_class_that_no_import_finds_and_give_more_than_is_nee
     assert all(np.array_equal(bot.scores(POSITIONS), bots[0].scores(POSITIONS)) for bot in bots)
     assert (tmp_path / "0/config.yaml").read_text() == (tmp_path / "1/config.yaml").read_text()
     with pytest.raises(InputError, match="a class or a function"):
-        train(source=SMALL["pqn"], out=tmp_path / "3", overrides={"network": Small()})
+        train(config=SMALL["pqn"], out=tmp_path / "3", overrides={"network": Small()})
 
 
 def test_keep_bots_keeps_one_for_each_point_and_the_curves_print_as_a_table(tmp_path):

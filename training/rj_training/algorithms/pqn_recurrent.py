@@ -140,7 +140,7 @@ class Rollout(NamedTuple):
 
 
 def train(settings: Settings, state: runs.State | None) -> Iterator[runs.Progress]:
-    network: RecurrentFaces = settings.new_network(state)  # type: ignore[assignment]
+    network: Any = settings.new_network(state)
     optimiser = settings.new_optimiser(network, state, momentum=0.85, betas=(0.9, 0.99))
     games = settings.recurrent_games(settings.parallel_games, state)
     states = state["states"].to(settings.device) if state else network.first_state.repeat(len(games), 2, 1)

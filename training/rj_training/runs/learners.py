@@ -210,7 +210,7 @@ class NetworkSettings(AnyNetworkSettings):
 
     def _games(self, kind: type[_Games], count: int, state: State | None) -> _Games:
         pool = Pool(self.load_bots("opponents"), weights=self.opponent_weights or None) if self.opponents else None
-        options = self.match_options() | {"reward": self.reward, "show_rules": self.show_rules}
+        options: dict[str, Any] = self.match_options() | {"reward": self.reward, "show_rules": self.show_rules}
         return kind(count, pool, self.games_seed, state["games"] if state else None, **options)
 
 

@@ -38,7 +38,9 @@ def _operation(signature: Any, build: Callable[..., Any]) -> Any:
     return signature, lambda context, builder, _, arguments: build(builder, *arguments)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, vector: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, arguments: Any, vector: Any) -> Any:
+    """Of the number at an offset in an array, which are the first two `arguments`."""
+    array, offset = arguments[:2]
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
@@ -70,7 +72,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     kind = _lanes_of(array)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, *arguments, _VECTORS[kind]), align=2)
+        return builder.load(_address(context, builder, array, arguments, _VECTORS[kind]), align=2)
 
     return kind(array, types.intp), generate
 
@@ -81,7 +83,7 @@ def load_repeated(_: Any, array: Any, offset: Any) -> Any:
     kind = _lanes_of(array)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        number = builder.load(_address(context, builder, array, *arguments, _VECTORS[kind].element))
+        number = builder.load(_address(context, builder, array, arguments, _VECTORS[kind].element))
         return _repeated(builder, number, _VECTORS[kind])
 
     return kind(array, types.intp), generate
@@ -96,7 +98,7 @@ def load_quarters(_: Any, array: Any, rows: Any) -> Any:
             return _picked(builder, a, b, range(2 * a.type.count))
 
         quarter = ir.VectorType(ir.FloatType(), LANES // 4)
-        first = _address(context, builder, array, arguments[0], ir.IntType(64)(0), quarter)
+        first = _address(context, builder, array, (arguments[0], ir.IntType(64)(0)), quarter)
         picked = cgutils.unpack_tuple(builder, arguments[1])
         a, b, c, d = (builder.load(builder.gep(first, [row]), align=4) for row in picked)
         return joined(joined(a, b), joined(c, d))
@@ -110,7 +112,7 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     kind = _lanes_of(array)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2], _VECTORS[kind]), align=2)
+        builder.store(arguments[2], _address(context, builder, array, arguments, _VECTORS[kind]), align=2)
 
     return types.void(array, types.intp, kind), generate
 
@@ -120,7 +122,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Begin to bring what `load` would read into the fastest cache."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        address, word = _address(context, builder, array, *arguments, ir.IntType(8)), ir.IntType(32)
+        address, word = _address(context, builder, array, arguments, ir.IntType(8)), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
         to_read, near, data = word(0), word(3), word(1)
         builder.call(
@@ -250,7 +252,7 @@ def at_least(_: Any, array: Any, least: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 32)
-        values = builder.load(_address(context, builder, array, arguments[0], ir.IntType(64)(0), vector), align=1)
+        values = builder.load(_address(context, builder, array, (arguments[0], ir.IntType(64)(0)), vector), align=1)
         flags = builder.icmp_signed(">=", values, _repeated(builder, arguments[1], vector))
         return builder.zext(builder.bitcast(flags, ir.IntType(32)), ir.IntType(64))
 
@@ -262,7 +264,7 @@ def load_word(_: Any, array: Any, offset: Any) -> Any:
     """The four bytes from `offset` on, as one unsigned number."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        word = builder.load(_address(context, builder, array, arguments[0], arguments[1], ir.IntType(32)), align=1)
+        word = builder.load(_address(context, builder, array, arguments, ir.IntType(32)), align=1)
         return builder.zext(word, ir.IntType(64))
 
     return (types.int64(array, types.intp), generate) if _holds(array, types.int8) else None
@@ -275,7 +277,7 @@ def store_bits(_: Any, array: Any, offset: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 16)
         flags = builder.bitcast(builder.trunc(arguments[2], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
-        address = _address(context, builder, array, arguments[0], arguments[1], vector)
+        address = _address(context, builder, array, arguments, vector)
         builder.store(builder.zext(flags, vector), address, align=1)
 
     return (types.void(array, types.intp, types.int64), generate) if _holds(array, types.int8) else None

@@ -33,11 +33,12 @@ class Examples(NamedTuple):
     targets: Floats  # the mover's points to come or, for the win, its value
 
     def at(self, rows: slice) -> "Examples":
-        return Examples(*(each[rows] for each in self))
+        return Examples(self.picks[rows], self.margins[rows], self.targets[rows])
 
     def shuffled(self, generator: np.random.Generator) -> "Examples":
         order = generator.permutation(len(self.targets))
-        return Examples(*(each.take(order, axis=0) for each in self))  # several times as quick as indexing
+        picks = self.picks.take(order, axis=0)  # several times as quick as indexing
+        return Examples(picks, self.margins[order], self.targets[order])
 
 
 def self_play(
@@ -65,8 +66,8 @@ def self_play(
     exploring = float(other_sizes), float(trace), float(random_moves), temperature * net.point
 
     def play(start: int, stream: Stream) -> None:
-        stretch, for_returns = examples.at(slice(start, start + _STRETCH)), np.empty((2, _STRETCH), np.float32)
-        _play(net, scratch_for(net), stream, sizes, *exploring, np.empty(rules.SIZE, np.int8), *for_returns, stretch)
+        scratch = np.empty(rules.SIZE, np.int8), np.empty(_STRETCH, np.float32), np.empty(_STRETCH, np.float32)
+        _play(net, scratch_for(net), stream, sizes, *exploring, *scratch, examples.at(slice(start, start + _STRETCH)))
 
     streams = rng.streams(seed, -(-count // _STRETCH))
     run_all([functools.partial(play, index * _STRETCH, stream) for index, stream in enumerate(streams)], threads)

@@ -63,7 +63,7 @@ class Rows(nn.Module):
         def sharing(own: Ints, shared: Ints) -> tuple[Ints, Ints, Floats]:
             return own.reshape(FACES, -1).T[..., None], shared.T[:, None], self.by_face.numpy(force=True)
 
-        sums = [
+        sums: list[tuple[Ints, Ints, Floats | int]] = [
             sharing(pair, pair_shared),
             sharing(joint, joint_shared),
             (joint, pair, 1),

@@ -37,8 +37,8 @@ docs: .venv/ready-docs
 benchmark: .venv/ready-dev .venv-benchmarks/ready
 	$(PEERS)/python benchmarks/peers.py docs/images/speed.png
 	$(PEERS)/python benchmarks/in_jax.py
-	$(VENV)/python benchmarks/training.py
-	for name in scaling solver bots workers other_rules; do $(VENV)/python benchmarks/$$name.py || exit; done
+	$(VENV)/python benchmarks/training.py docs/images/learning.png
+	for name in td scaling solver bots workers other_rules; do $(VENV)/python benchmarks/$$name.py || exit; done
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) tools/make_venv.py .venv

@@ -15,6 +15,6 @@ algorithms:
   # The same, beside pqn.
   ppo_two_seat: {network: faces, optimiser: muon, learning_rate: 7.5e-3}
   # What most users would try first.
-  ppo: {learning_rate: 3e-3}
+  ppo: {learning_rate: 3e-3, keep_values: false}
   # What the rules as a model are worth.
   alphazero: {learning_rate: 5e-3}

@@ -1,3 +1,3 @@
 """The release. Both `pyproject.toml` files state it too."""
 
-__version__ = "1.2.0"
+__version__ = "2.0.0"

@@ -30,7 +30,7 @@ def test_odds_sets_a_simulation_beside_them(rj):
         (["odds", "clockwise", "--players", 5], "from 3 to 4"),
         (["odds", "bone-basketball", "--dice", 1], "from 2 to 10"),
         (["odds", "chicgo"], "Did you mean 'chicago'"),
-        (["odds", "buck", "--simulate", 0], "from 1 to"),
+        (["odds", "buck", "--simulate", 0], "at least 1"),
         (["odds", "buck", "--simulate", 5, "--seed", -1], "seed"),
         (["play", "clockwise", "--names", "Red,Blue"], "from 3 to 4"),
         (["play", "buck", "--names", "Red,Blue", "--players", 3], "3 names"),

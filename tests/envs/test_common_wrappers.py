@@ -167,17 +167,17 @@ def test_a_saved_model_is_refused_until_its_statistics_are_there(normalised, tmp
         lambda: as_bot(path),
         lambda: as_bot(loaded),
         lambda: play_match(loaded, "random", 2),
-        lambda: exported(path, tmp_path),
+        lambda: exported(f"{path}@trusted", tmp_path),
         lambda: exported(loaded, tmp_path),
         lambda: as_bot(path, VecNormalize(SB3_ENVS["native"](), norm_obs=False)),
     ):
         with pytest.raises(InputError, match="statistics are missing"):
             call()
-    assert rj("eval", path, "random", "--games", 2).status == 2
+    assert "statistics are missing" in rj("eval", f"{path}@trusted", "random", "--games", 2).err
     assert np.array_equal(as_bot(path, envs).act(POSITIONS), moves)
 
     envs.save(tmp_path / "vecnormalize.pkl")
-    for bot in (as_bot(path), as_bot(loaded, tmp_path / "vecnormalize.pkl"), exported(path, tmp_path)):
+    for bot in (as_bot(path), as_bot(loaded, tmp_path / "vecnormalize.pkl"), exported(f"{path}@trusted", tmp_path)):
         assert np.array_equal(bot.act(POSITIONS), moves)
 
 
@@ -212,7 +212,7 @@ def test_an_off_policy_model_needs_its_statistics_too(tmp_path):
 def test_normalised_rewards_alone_need_no_statistics_and_ignore_a_strangers(normalised, tmp_path):
     model, path = trained(VecNormalize(SB3_ENVS["native"](), norm_obs=False)), tmp_path / "model.zip"
     model.save(path)
-    bots = [load_bot(model), as_bot(path), exported(path, tmp_path)]
+    bots = [load_bot(model), as_bot(path), exported(f"{path}@trusted", tmp_path)]
     normalised[1].save(tmp_path / "vecnormalize.pkl")
     for bot in (*bots, as_bot(path)):
         assert np.array_equal(bot.act(POSITIONS), own_moves(model))

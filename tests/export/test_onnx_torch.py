@@ -90,7 +90,7 @@ def test_an_sb3_model_keeps_its_moves_and_its_normaliser(algorithm, activation, 
 
 def test_a_saved_sb3_model_exports_from_python_and_the_command(rj, tmp_path):
     MaskablePPO("MlpPolicy", gym.make("rj_env/RoughJustice-v0"), seed=0).save(saved := tmp_path / "model.zip")
-    export_onnx(saved, tmp_path / "python.onnx")
-    assert rj("export", saved, "--out", tmp_path / "command.onnx").status == 0
+    export_onnx(f"{saved}@trusted", tmp_path / "python.onnx")
+    assert rj("export", f"{saved}@trusted", "--out", tmp_path / "command.onnx").status == 0
     assert (tmp_path / "python.onnx").read_bytes() == (tmp_path / "command.onnx").read_bytes()
     assert np.array_equal(load_bot(tmp_path / "python.onnx").act(POSITIONS), as_bot(saved).act(POSITIONS))

@@ -23,10 +23,10 @@ SUITES: Mapping[str, tuple[str, ...]] = MappingProxyType(
 )
 """The names of each suite's tasks."""
 
-_REFERENCES = {  # from tools/measure_suite_anchors.py
+_REFERENCES = {  # from tools/measure_references.py
     name: {bot: figures["value"] for bot, figures in bots.items()}
     for path in Path(__file__).parent.glob("*.json")
-    for name, bots in json.loads(path.read_bytes())["anchors"].items()
+    for name, bots in json.loads(path.read_bytes())["references"].items()
 }
 
 

@@ -4,10 +4,10 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from rj_env.tasks import load_task
 
 from rj_env import Rules, play_match
 from rj_env.arena import measure_losses
+from rj_env.tasks import load_task
 
 
 @pytest.mark.parametrize(("dice", "words"), [("3v5", "3 dice against 5"), ("2..4", "2 to 4 dice")])

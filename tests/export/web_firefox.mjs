@@ -1,33 +1,18 @@
 // A whole game in Firefox, with motion, by dragging and through every dialog. test_web_browser.py replays it in Python.
-// Playwright drives only its own build of Firefox, so this takes Puppeteer.
 //
 //   node web_firefox.mjs FIREFOX ADDRESS
 
 import assert from "node:assert/strict";
 import puppeteer from "puppeteer-core";
+import { firefoxOptions } from "../firefox.mjs";
 import { positionIn, prepare } from "./web_visits/prepare.mjs";
 
 const [executablePath, address] = process.argv.slice(2);
 const { hostname, port } = new URL(address);
 const browser = await puppeteer.launch({
-  browser: "firefox",
+  ...firefoxOptions(hostname, Number(port)),
   executablePath,
   defaultViewport: { width: 1024, height: 700 },
-  timeout: 90_000,
-  env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" }, // or it ignores the first of the preferences
-  extraPrefsFirefox: {
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-    "network.captive-portal-service.enabled": false,
-    "network.dns.disabled": true,
-    // Whatever else Firefox asks for of its own accord ends at the test's server.
-    "network.proxy.type": 1,
-    "network.proxy.http": hostname,
-    "network.proxy.http_port": Number(port),
-    "network.proxy.ssl": hostname,
-    "network.proxy.ssl_port": Number(port),
-    "network.proxy.failover_direct": false,
-    "network.proxy.allow_bypass": false,
-  },
 });
 const [page] = await browser.pages();
 page.setDefaultTimeout(90_000);

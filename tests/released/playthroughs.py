@@ -79,7 +79,7 @@ def open_spiel():
     return [*lines, " ".join(f"{value:g}" for value in state.returns())]
 
 
-def rung(name, dice):
+def level(name, dice):
     return play_match(name, "greedy-v1", 4, dice, seed=1).final_margins.ravel().tolist()
 
 
@@ -104,8 +104,8 @@ PLAYTHROUGHS = {
         ("openspiel", open_spiel, [], {}),
         *((f"gym {game}", single, [f"rj_env/{game.title().replace('-', '')}-v0"], {}) for game in GAMES),
         *((f"pettingzoo {game}", turn_by_turn, [functools.partial(chance_pettingzoo.env, game)], {}) for game in GAMES),
-        *((f"{name}-v1", rung, [f"{name}-v1", 12], {}) for name in ("random", "greedy", "novice", "club", "expert")),
-        *((name, rung, [name, 12], {}) for name in ("master-v1", "expert-v2", "master-v2")),
-        ("perfect-v1", rung, ["perfect-v1", 3], {}),
+        *((f"{name}-v1", level, [f"{name}-v1", 12], {}) for name in ("random", "greedy", "novice", "club", "expert")),
+        *((name, level, [name, 12], {}) for name in ("master-v1", "expert-v2", "master-v2")),
+        ("perfect-v1", level, ["perfect-v1", 3], {}),
     ]
 }

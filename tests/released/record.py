@@ -64,7 +64,11 @@ def main():
         for path in [*Path().rglob("*.png"), *Path().rglob("*.pdf"), *Path().rglob("*.lock")]:
             path.unlink()
 
-        bots = [*(f"runs/{name}" for name in RUNS), "submitted/early-v1/seed-0/bot.safetensors", *sorted(map(str, Path().glob("*.onnx")))]
+        bots = [
+            *(f"runs/{name}" for name in RUNS),
+            "submitted/early-v1/seed-0/bot.safetensors",
+            *sorted(map(str, Path().glob("*.onnx"))),
+        ]
         levels = ["expert-v1", "master-v1", "expert-v2", "master-v2"]
         stored = {
             "scores": {bot: np.round(scores(bot), 5).tolist() for bot in [*bots, *levels]},

@@ -86,9 +86,7 @@ class RoughJustice(pgx.Env):
         rolls = jnp.where(moved, (state._rolls + 1) * is_roll, state._rolls)
 
         given_up = self._series - state.game  # a forfeit loses the rest of the series too
-        margin = jnp.where(
-            forfeited, FORFEIT_MARGIN * given_up, -rules.margin(after)
-        )  # of the side that moved
+        margin = jnp.where(forfeited, FORFEIT_MARGIN * given_up, -rules.margin(after))  # of the side that moved
         if self._reward == "dense":
             reward = live * (margin - rules.margin(before))
         elif self._reward == "win":

@@ -1,6 +1,6 @@
 """Measures the ends of the scale of a suite or a task. All of suite-v1 takes about 35 minutes on one core.
 
-python tools/measure_suite_anchors.py adapt-v1 adapt-v1.json
+python tools/measure_references.py adapt-v1 adapt-v1.json
 """
 
 import argparse
@@ -46,7 +46,7 @@ def margins(dice):
     }
 
 
-def anchors(task):
+def references(task):
     if not task.objective:
         return margins(task.scored_on.dice)
     terms = dict(task.scored_on) | {"objective": task.objective, "series": task.series}
@@ -61,7 +61,7 @@ def main():
     arguments = parser.parse_args()
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists, and a task's figures never change. Give another name.")
-    content = {"version": 1, "anchors": {task.name: anchors(task) for task in read_tasks(arguments.tasks)}}
+    content = {"version": 1, "references": {task.name: references(task) for task in read_tasks(arguments.tasks)}}
     write_whole(arguments.out, json.dumps(content, indent=1) + "\n")
 
 

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -62,7 +64,7 @@ def test_the_wheel_trains_evaluates_exports_and_plays_from_a_read_only_folder(bu
             input=typed,
         )
 
-    rj("train quickstart steps=3e4 curves.points=1 --out run")
+    rj("train quickstart steps=5e4 curves.points=1 --out run")
     assert json.loads(rj("eval run random --games 200 --json"))[0]["low"] > 0
     assert "endgames-v1" in rj("eval expert --regret")
     assert "standard-v1" in rj("compare published-v2 --out report")
@@ -124,6 +126,20 @@ def test_the_light_install_scores_a_torch_module_from_its_file_and_from_onnx(lig
         assert ran.returncode == 0 and json.loads(ran.stdout) == json.loads(rj(*arguments).out), ran.stderr
 
 
+def test_the_light_install_stores_runs_from_processes_at_once_and_compares_them(light):
+    code = """
+import sys
+from rj_env.tasks import load_task
+with load_task("early").run("results/mine", seed=int(sys.argv[1])) as run:
+    run.submit("club", steps=0)
+"""
+    with ThreadPoolExecutor() as threads:
+        for ran in threads.map(lambda seed: light("python", "-c", code, seed), "012"):
+            assert ran.returncode == 0, ran.stderr
+    ran = light("rj", "compare", "results/mine", "published-v2", "--out", "report")
+    assert re.search(r"^mine .* better ", ran.stdout, re.MULTILINE), ran.stderr
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -144,7 +160,7 @@ def test_the_light_install_runs_what_needs_no_training(light, arguments):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["train td --out run", "benchmark baselines --out run", "plot run --out a.png", "compare published --out report"],
+    ["train td --out run", "benchmark baselines --out run", "plot run --out a.png"],
 )
 def test_a_command_that_needs_more_says_what_to_install(light, arguments):
     ran = light("rj", *arguments.split())

@@ -10,6 +10,7 @@ import numpy as np
 from rj_env import Position, load_bot, play_match
 from rj_env.chance_games import GAMES
 from rj_env.envs import TwoSeatBatch, chance_pettingzoo, pettingzoo
+from rj_env.game import arrays
 
 ID = "rj_env/RoughJustice-v0"
 STEPS = 60
@@ -83,8 +84,16 @@ def level(name, dice):
     return play_match(name, "greedy-v1", 4, dice, seed=1).final_margins.ravel().tolist()
 
 
-def scores(bot):
-    return [score for text in POSITIONS for score in load_bot(bot).analyse(Position.parse(text)).values()]
+def scores(name):
+    """For a bot with a memory, those of a series' first turn."""
+    bot = load_bot(name)
+    if bot.has_memory:
+        observations, count = arrays.observe(arrays.pack(POSITIONS)), len(POSITIONS)
+        states = np.tile(bot.first_state, (count, 1))
+        return (
+            bot.network.run(observations, np.zeros(count, np.float32), np.ones(count, bool), states)[0].ravel().tolist()
+        )
+    return [score for text in POSITIONS for score in bot.analyse(Position.parse(text)).values()]
 
 
 PLAYTHROUGHS = {
@@ -99,6 +108,8 @@ PLAYTHROUGHS = {
             (f"vector {family}", vector, [], {"dice": 4, "rules": family, "show_rules": True})
             for family in ("family-v1", "held-out-v1")
         ),
+        ("gym series", single, [ID], {"dice": 3, "rules": "family-v1", "series": 3, "reward": "dense"}),
+        ("vector series", vector, [], {"dice": 3, "rules": "family-v1", "series": 3}),
         ("two seats", two_seat, [], {}),
         ("pettingzoo", turn_by_turn, [pettingzoo.env], {}),
         ("openspiel", open_spiel, [], {}),

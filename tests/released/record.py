@@ -39,6 +39,11 @@ algorithms: {pqn: {network: mlp, hidden: [2]}}
 }
 
 
+def rj(arguments):
+    command = [sys.executable, "-m", "rj_training.cli", *arguments.split()]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
 def main():
     folder = Path(__file__).with_name(rj_env.__version__)
     folder.mkdir()
@@ -56,8 +61,12 @@ def main():
         rj_env.play_match("random-v1", "greedy-v1", 2, 4, rules="family-v1", save="other-rules.jsonl")
         for name, text in BENCHMARKS.items():
             Path(f"{name}.yaml").write_text(text, encoding="utf-8")
-            command = [sys.executable, "-m", "rj_training.cli", "benchmark", f"{name}.yaml", "--out", name]
-            subprocess.run(command, check=True)
+            rj(f"benchmark {name}.yaml --out {name}")
+        rj("compare suite submitted --out written/comparison")
+        Path("written/match.json").write_bytes(rj("eval club-v1 greedy-v1 --games 2 --json"))
+        rj("export greedy-v1 --format vectors --out written/vectors.jsonl")
+        vectors = Path("written/vectors.jsonl")
+        vectors.write_bytes(b"".join(vectors.read_bytes().splitlines(keepends=True)[:5]))
         # TensorBoard names its files after the machine, and pictures and logs are never read back.
         for path in [*Path().rglob("tensorboard"), *Path().glob("*/logs")]:
             shutil.rmtree(path)

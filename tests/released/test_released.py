@@ -77,6 +77,18 @@ def test_a_finished_benchmark_is_still_reported_without_training_again(config, r
         assert measured.items() <= after.items()
 
 
+@each("written", "written")
+def test_a_comparison_still_opens_and_results_and_vectors_keep_their_keys(written, rj, tmp_path):
+    assert rj("compare", written / "comparison", "--out", tmp_path / "again").status == 0
+    assert [row["gap"] for row in rows(tmp_path / "again")] == [row["gap"] for row in rows(written / "comparison")]
+    [match] = json.loads(rj("eval", "club-v1", "greedy-v1", "--games", 2, "--json").out)
+    assert json.loads((written / "match.json").read_bytes())[0].keys() <= match.keys()
+    assert rj("export", "greedy-v1", "--format", "vectors", "--out", tmp_path / "vectors.jsonl").status == 0
+    files = ((folder / "vectors.jsonl").read_bytes().splitlines() for folder in (written, tmp_path))
+    for before, after in zip(*files, strict=False):
+        assert json.loads(before).items() <= json.loads(after).items()
+
+
 @each("submitted", "submitted")
 def test_submitted_runs_still_compare(submitted, rj, tmp_path):
     assert rj("compare", submitted, "--out", tmp_path).status == 0

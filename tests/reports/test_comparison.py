@@ -211,7 +211,6 @@ def test_comparing_imports_no_torch():
 
 @pytest.mark.slow
 def test_rliable_takes_a_reports_runs(make, monkeypatch, capsys):
-    pytest.importorskip("rliable")
     make("a", ["td"], ["early", "win"], range(4), lambda run: [1, 2, 3, 9][run.seed])
     monkeypatch.setattr("sys.argv", ["example", "a/runs.csv"])
     runpy.run_path(str(TOP / "examples/with_rliable.py"))

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from rj_env.arena import display, play_match
 from rj_env.arena.display import Displayable, Page, Table, interval
@@ -81,7 +82,7 @@ class Scorer:
     def score(self, bot: Bot, steps: int) -> Point:
         """A stall takes two sides that roll, so the bot also plays itself."""
         games = self.settings.curves.games
-        options = self.settings.match_options() | {"seed": self.seed(steps)}
+        options: dict[str, Any] = self.settings.match_options() | {"seed": self.seed(steps)}
         point: Point = {}
         for opponent in self.opponents:
             match = play_match(bot, opponent, games, **options)

@@ -1,0 +1,35 @@
+version: 3
+algorithm: ppo_two_seat
+seed: 0
+steps: 384
+dice: 3
+device: cpu
+threads: 1
+checkpoint_seconds: 0.0
+curves:
+  opponents:
+  - greedy
+  points: 3
+  games: 8
+keep_bots: false
+reward: dense
+hidden:
+- 2
+optimiser: muon
+start_from: null
+learning_rate: 0.0025
+network: faces
+rules: null
+show_rules: false
+series: 1
+opponents: []
+opponent_weights: []
+parallel_games: 8
+rollout_steps: 8
+batch_size: 32
+epochs: 2
+trace: 0.8
+roll_trace: 0.4
+clip_range: 0.2
+entropy: 0.03
+value_weight: 2.0

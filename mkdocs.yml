@@ -12,8 +12,9 @@ theme:
   custom_dir: tools/site/theme
   features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
   palette:
-    - {media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey, toggle: {icon: material/weather-night, name: Dark theme}}
-    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey, toggle: {icon: material/weather-sunny, name: Light theme}}
+    - {media: "(prefers-color-scheme)", primary: blue grey, toggle: {icon: material/brightness-auto, name: Light theme}}
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey, toggle: {icon: material/weather-sunny, name: Dark theme}}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey, toggle: {icon: material/weather-night, name: As the system}}
 extra:
   generator: false
   homepage: index.html # from disk, a link to the folder would list its files
@@ -29,7 +30,7 @@ markdown_extensions:
 plugins:
   - search:
       separator: '[\s\-.,:;=()\[\]"/@]+' # so that each part of rj_env.play_match is found
-      pipeline: [stemmer] # without stop words, of which "own" is one
+      pipeline: [] # "own" is a stop word, and the stemmer would hide "parse" and "resume"
   - offline
   - mkdocstrings:
       handlers:

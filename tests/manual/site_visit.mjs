@@ -60,7 +60,7 @@ try {
   const chart = await followed("results.html", ".md-content img");
   await page.goto(`${site}/results.html`);
   const light = await background();
-  await page.click('[title="Dark theme"]');
+  for (const theme of ["Light", "Dark"]) await page.locator(`[title="${theme} theme"]`).click();
   await page.waitForSelector('body[data-md-color-scheme="slate"]');
   console.log(JSON.stringify({ logo, link, searches, chart, light, dark: await background(), errors }));
 } finally {

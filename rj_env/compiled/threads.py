@@ -6,7 +6,7 @@ Numba's own `parallel=True` can kill forked workers. These are plain threads, an
 import functools
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 MAX_THREADS = 256
 
@@ -29,6 +29,6 @@ def run_all(calls: Sequence[Callable[[], object]], threads: int) -> None:
         work()
     finally:
         begun = [other for other in others if not other.cancel()]  # on a busy machine, some may not have woken yet
-        wait(begun)
-    for other in begun:
-        other.result()
+        errors = [other.exception() for other in begun]  # waits for each
+    for error in filter(None, errors):
+        raise error

@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rj_env.compiled.machine import LANES
 from rj_env.errors import InputError
@@ -55,7 +56,7 @@ class RowsNetwork(Network):
             raise InputError(f"The network has the wrong shape: rows must be ({ROW_COUNT}, width), not {rows.shape}.")
         if not np.abs(rows).max() <= np.finfo(np.float16).max:
             raise InputError("The network's rows have NaN or infinite weights.")
-        self.rows = rows.astype(np.float16)
+        self._given_rows = rows.copy()
         self.unit = Unit.of(objective)
         self._for_win = self.unit == WIN
         self.layers = checked_layers(layers, rows.shape[1], 2 if self._for_win else 1)
@@ -67,8 +68,13 @@ class RowsNetwork(Network):
         self._layers[:] = flat
 
     @functools.cached_property
+    def rows(self) -> NDArray[np.float16]:
+        """Rounded only when they are needed, since `td` makes a network every round, and seldom plays it."""
+        return self._given_rows.astype(np.float16, copy=False)
+
+    @functools.cached_property
     def _rows(self) -> Floats:
-        """As compiled code reads them. `td` makes a network every round, and seldom plays it."""
+        """As compiled code reads them."""
         flat = aligned_zeros(ROW_COUNT * int(self._widths[0]))
         flat.reshape(ROW_COUNT, -1)[:, : self.rows.shape[1]] = self.rows
         return flat

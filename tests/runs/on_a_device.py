@@ -42,7 +42,7 @@ if __name__ == "__main__":
     own = {"algorithm": draws_on_the_device, "dice": 3, "curves": SMALL["td"]["curves"]}
     for name, config in (SMALL | {"own": own}).items():
         config = config | {"device": pretend_gpu.NAME, "steps": 192, "checkpoint_seconds": 1000}
-        config |= {} if name in ("td", "own") else {"network": WithPlainTensor}
+        config |= {} if name in ("td", "pqn_recurrent", "own") else {"network": WithPlainTensor}
         whole, broken = Path(sys.argv[1], name, "whole"), Path(sys.argv[1], name, "broken")
         pretend_gpu.USED.clear()
         train(config, whole)

@@ -52,7 +52,8 @@ export async function flaws() {
     await open(`#position=${MIDGAME}${rest}`);
     const [, colour, level] = /You play (\w+) against (\w+)/.exec(await text("#notice")) ?? [];
     assert.match(await text("#notice"), notice);
-    assert.deepEqual([await text("#your-side .colour"), await text("#their-side .name")], [colour, level]);
+    assert.equal(await text("#your-side .colour"), `${colour} ·\u00a0`);
+    assert.equal(await text("#their-side .name"), level);
     assert.equal(await page.evaluate("history.state.start"), MIDGAME);
     assert.equal(await page.locator("img").count(), 0);
   }

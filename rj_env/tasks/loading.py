@@ -14,7 +14,7 @@ from rj_env.game import arrays
 from rj_env.game.dice import Dice
 from rj_env.game.families import Family
 from rj_env.solver import solutions
-from rj_env.tasks.task import MAX_STEPS, Game, Task, behind
+from rj_env.tasks.task import MAX_STEPS, Task, Variant, behind
 
 BEST_KNOWN = "master-v2"
 
@@ -30,7 +30,7 @@ _REFERENCES = {  # from tools/measure_references.py
 }
 
 
-def _named(name: str, asks: str, trained_on: Game, scored_on: Game, games: int, **terms: Any) -> Task:
+def _named(name: str, asks: str, trained_on: Variant, scored_on: Variant, games: int, **terms: Any) -> Task:
     """`random`'s stored figure is its exact loss a game or, beside the best known bot's, its margin."""
     random, best = _REFERENCES[name]["random-v1"], _REFERENCES[name].get(BEST_KNOWN)
     terms |= {"best_margin": best, "random_gap": random if best is None else behind(best, random)}
@@ -38,16 +38,16 @@ def _named(name: str, asks: str, trained_on: Game, scored_on: Game, games: int, 
     return Task(name=name, asks=asks, trained_on=trained_on, scored_on=scored_on, games=games, **terms)
 
 
-_FAMILY, _HELD_OUT = Game(dice=4, rules="family-v1"), Game(dice=4, rules="held-out-v1")
+_FAMILY, _HELD_OUT = Variant(dice=4, rules="family-v1"), Variant(dice=4, rules="held-out-v1")
 TASKS = {
     task.name: task
     for task in (
-        _named("standard-v1", "the real game", Game(dice=12), Game(dice=12), 4000),
-        _named("early-v1", "how soon", Game(dice=12), Game(dice=12), 2000, steps=100_000),
-        _named("large-v1", "long games", Game(dice=18), Game(dice=18), 2000),
-        _named("transfer-v1", "a size never seen", Game(dice="4..8"), Game(dice=12), 2000),
-        _named("exact-v1", "how near to perfect", Game(dice=5), Game(dice=5), 12_000, objective="margin"),
-        _named("win-v1", "a sparse reward", Game(dice=5), Game(dice=5), 24_000, objective="win", reward="win"),
+        _named("standard-v1", "the real game", Variant(dice=12), Variant(dice=12), 4000),
+        _named("early-v1", "how soon", Variant(dice=12), Variant(dice=12), 2000, steps=100_000),
+        _named("large-v1", "long games", Variant(dice=18), Variant(dice=18), 2000),
+        _named("transfer-v1", "a size never seen", Variant(dice="4..8"), Variant(dice=12), 2000),
+        _named("exact-v1", "how near to perfect", Variant(dice=5), Variant(dice=5), 12_000, objective="margin"),
+        _named("win-v1", "a sparse reward", Variant(dice=5), Variant(dice=5), 24_000, objective="win", reward="win"),
         _named("rules-v1", "rules never seen", _FAMILY, _HELD_OUT, 16_000, objective="margin", show_rules=True),
         _named("adapt-v1", "hidden rules", _FAMILY, _HELD_OUT, 20_000, objective="margin", series=5, steps=1_000_000),
     )
@@ -117,11 +117,11 @@ def _section(what: str, given: object, keys: Sequence[str]) -> dict[str, Any]:
     return section
 
 
-def _game(section: Mapping[str, Any]) -> Game:
+def _game(section: Mapping[str, Any]) -> Variant:
     if "dice" not in section:
         raise InputError(f"{quoted(section)} in a task needs the key dice.")
     dice = Dice.read(section["dice"])
-    return Game(dice=dice.written, rules=Family.read(section.get("rules"), dice).written)
+    return Variant(dice=dice.written, rules=Family.read(section.get("rules"), dice).written)
 
 
 def _conditions(train: Mapping[str, Any]) -> dict[str, Any]:
@@ -130,7 +130,7 @@ def _conditions(train: Mapping[str, Any]) -> dict[str, Any]:
     return {"show_rules": shown, "reward": reward, "series": checked_series(train.get("series", 1))}
 
 
-def _solvable(game: Game) -> Game:
+def _solvable(game: Variant) -> Variant:
     """Under other rules the opponent is `perfect`."""
     dice = Dice.read(game.dice)
     for rules in (Family.read(game.rules).sets or ["height4"]) if game.rules else ():

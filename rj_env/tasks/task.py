@@ -38,7 +38,7 @@ _MOST_HALVINGS = 10  # of an exact gap
 _METER = Meter()
 
 
-class Game(BaseModel, frozen=True):
+class Variant(BaseModel, frozen=True):
     """Dice and rules, as settings hold them."""
 
     dice: Annotated[DiceLike, BeforeValidator(lambda dice: Dice.read(dice).written)]
@@ -70,11 +70,11 @@ class Task(BaseModel, frozen=True, allow_inf_nan=False):
     name: str = ""
     asks: str = ""
     steps: Annotated[int, Field(ge=1)] = 500_000
-    trained_on: Game
+    trained_on: Variant
     reward: str | None = None  # None leaves it to the learner
     show_rules: bool = False
     series: int = 1
-    scored_on: Game
+    scored_on: Variant
     games: int = 10_000
     seed: int = SCORING_SEED
     objective: str | None = None  # of an exact gap
@@ -88,7 +88,7 @@ class Task(BaseModel, frozen=True, allow_inf_nan=False):
     def _named_after_its_games(cls, values: Any) -> Any:
         if not isinstance(values, Mapping) or values.get("name"):
             return values
-        trained_on, scored_on = (Game.model_validate(values.get(key)) for key in ("trained_on", "scored_on"))
+        trained_on, scored_on = (Variant.model_validate(values.get(key)) for key in ("trained_on", "scored_on"))
         notes = [f"trained on {trained_on}"] if trained_on != scored_on else []
         notes += [each.replace("-", " ") for each in _conditions(values)]
         return {**values, "name": f"{scored_on} ({', '.join(notes)})" if notes else str(scored_on)}
@@ -271,7 +271,7 @@ class Run(BaseModel, frozen=True, allow_inf_nan=False):
         return self.changed(status="failed", score=None, error=provenance.without_home(text)[:500])
 
 
-class Result(BaseModel):
+class ResultFile(BaseModel):
     """A `result.json`: the record of one training on each task that scored it, and the machine that made it."""
 
     runs: Annotated[list[Run], Field(min_length=1)]
@@ -357,7 +357,7 @@ class Training:
                 _METER.stop(self)
 
     def _check_is_new(self) -> None:
-        if (self._folder / RESULT_FILE).exists() and Result.read(self._folder).runs[0].score:
+        if (self._folder / RESULT_FILE).exists() and ResultFile.read(self._folder).runs[0].score:
             remedy = f"Use another seed or another folder, or delete {self._folder}."
             raise InputError(f"The run {self._run} is already finished. {remedy}")
 
@@ -372,7 +372,7 @@ class Training:
         return is_kept(bot, path)
 
     def _store(self, run: Run) -> None:
-        Result(runs=[run], machine=self._machine).write(self._folder)
+        ResultFile(runs=[run], machine=self._machine).write(self._folder)
         self._run = run
 
 

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from rj_env import InputError
-from rj_env.tasks.task import Result
+from rj_env.tasks.task import ResultFile
 from rj_training.benchmark.folder import BenchmarkFolder
 from tests.benchmark.test_config import plan
 from tests.reports.conftest import finished
@@ -12,7 +12,7 @@ CONFIG = {"algorithms": "td", "seeds": 1, "tasks": 2}
 
 
 def store(job, path, margin=-1):
-    Result(runs=[finished(run, margin) for run in job.runs]).write(path / job.folder)
+    ResultFile(runs=[finished(run, margin) for run in job.runs]).write(path / job.folder)
 
 
 def with_entry(job, **changes):

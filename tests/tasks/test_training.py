@@ -11,7 +11,7 @@ from rj_env import InputError, load_bot
 from rj_env.bots import PolicyBot, RecurrentBot
 from rj_env.errors import RunWarning
 from rj_env.tasks import Task, load_task
-from rj_env.tasks.task import Result
+from rj_env.tasks.task import ResultFile
 
 TASK = load_task(2, steps=100).model_copy(update={"games": 20})
 
@@ -30,7 +30,7 @@ def work(seconds):
 
 
 def stored(folder, seed=0):
-    [run] = Result.read(folder / "dice-2" / f"seed-{seed}").runs
+    [run] = ResultFile.read(folder / "dice-2" / f"seed-{seed}").runs
     return run
 
 

@@ -12,7 +12,7 @@ from rj_env.bots import ladder
 from rj_env.bots.network_bot import own_network
 from rj_env.envs.pgx import rules
 from rj_env.envs.pgx.observation import read_board
-from rj_env.envs.pgx.rules import Board
+from rj_env.envs.pgx.rules import PackedBoard
 from rj_env.errors import InputError, one_of
 from rj_env.game import observation
 from rj_env.game.rules import ACTIONS, FACES, FIRST_ROLL
@@ -39,10 +39,10 @@ def make_baseline_model(name: str = "expert") -> Model:
     level = one_of("baseline model", ladder.versioned(str(name)) or name, _LEVELS)
     network = in_jax(cast(RowsNetwork, own_network(ladder.LEVELS[level]())))
 
-    def to_come(board: Board) -> Array:
+    def to_come(board: PackedBoard) -> Array:
         return jnp.where(rules.is_over(board), 0, network(_planes(board)))
 
-    def moves_to_come(board: Board) -> Array:
+    def moves_to_come(board: PackedBoard) -> Array:
         """Each move's points to come in one game, its own gain included."""
         children = rules.play(board, jnp.asarray(_ACTION), jnp.asarray(_ROLLED))
         outcomes = -(rules.margin(children) + to_come(children)) - rules.margin(board)
@@ -62,7 +62,7 @@ def make_baseline_model(name: str = "expert") -> Model:
     return model
 
 
-def _planes(board: Board) -> Array:
+def _planes(board: PackedBoard) -> Array:
     """As `arrays.planes`, [..., 3, 2, 6]."""
     sides = [
         jnp.stack([side.heights, rules.other_on_top(side, board.mover), side.loose], axis=-1)

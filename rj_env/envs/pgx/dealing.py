@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
-from rj_env.envs.pgx.rules import FIELD, Board, Side, seen_by
+from rj_env.envs.pgx.rules import FIELD, PackedBoard, Side, seen_by
 from rj_env.game import rules as compiled
 from rj_env.game.dice import Dice
 from rj_env.game.families import GREATEST_BONUS, GREATEST_SUM, Family
@@ -20,7 +20,7 @@ from rj_env.game.rules import FACES, FULL, LEAST_FULL, MAX_POINTS, WHITE
 _DICE_A_DRAW, _FRACTION = 6, 29  # 6**6 throws share 2**29 fractions, evenly to one part in 11,000
 
 
-def deal(key: Array, dice: Dice, code: Array) -> Board:
+def deal(key: Array, dice: Dice, code: Array) -> PackedBoard:
     """A new game for each `code` of rules, with White's dice first in a handicap.
 
     The low bits of a random word are read as a fraction, whose first digits in base 6 throw several dice.
@@ -38,7 +38,7 @@ def deal(key: Array, dice: Dice, code: Array) -> Board:
 
     white = thrown(dice.own + more, words[..., :draws])
     black = thrown(dice.others + more, words[..., draws : 2 * draws])
-    return seen_by(Board(white, black, jnp.full_like(mover, WHITE), code), mover)
+    return seen_by(PackedBoard(white, black, jnp.full_like(mover, WHITE), code), mover)
 
 
 def draw_code(key: Array, family: Family) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from rj_env.envs.pgx import rules
-from rj_env.envs.pgx.rules import Board, Side
+from rj_env.envs.pgx.rules import PackedBoard, Side
 from rj_env.game.observation import BLOCK, BONUS_UNIT, MARGIN_SLOT, MARGIN_UNIT, POINTS_UNIT, SIZE
 from rj_env.game.rules import FACES, FULL, LEAST_FULL, MAX_DICE, WHITE
 
@@ -41,12 +41,12 @@ _WORD, _FIELD, _ONES, _MINUS_ONES, _PAST = _SLOTS[:, :-1].T.astype(np.int32)
 _SLOPE = _SLOTS[:, -1].astype(np.float32)
 
 
-def observe(board: Board, show_rules: bool) -> Array:
+def observe(board: PackedBoard, show_rules: bool) -> Array:
     """What the mover sees, float32 [..., 112], or [..., 128] with the rules."""
     return jnp.concatenate([_game(board), _rules(board)], axis=-1) if show_rules else _game(board)
 
 
-def _rules(board: Board) -> Array:
+def _rules(board: PackedBoard) -> Array:
     numbers = [rules.points(board, face) / POINTS_UNIT for face in range(FACES)]
     numbers.append(rules.bonus_points(board) / BONUS_UNIT)
     numbers += [rules.full_height(board) == height for height in range(LEAST_FULL, FULL + 1)]
@@ -54,7 +54,7 @@ def _rules(board: Board) -> Array:
     return jnp.stack(numbers, axis=-1, dtype=jnp.float32)
 
 
-def _game(board: Board) -> Array:
+def _game(board: PackedBoard) -> Array:
     own_left, other_left, full = rules.left(board.own), rules.left(board.other), rules.full_height(board)
     columns = [
         2 * (side.heights + rules.at_least(side.heights, full) * (FULL - full)) + rules.other_on_top(side, board.mover)
@@ -69,7 +69,7 @@ def _game(board: Board) -> Array:
     return jnp.where(np.arange(SIZE) == _LEAD_SLOT, (other_left - own_left)[..., None] / 4, slots)
 
 
-def read_board(observations: Array) -> tuple[Board, Array]:
+def read_board(observations: Array) -> tuple[PackedBoard, Array]:
     """A board with the published rules that plays like the one observed, White to move, and the mover's margin.
 
     The board lacks what the observation leaves out: buried dice, and the tops of full columns, count as White.
@@ -83,5 +83,5 @@ def read_board(observations: Array) -> tuple[Board, Array]:
         return Side(rules.packed(heights), rules.packed(column[..., 0] < 0), rules.packed(counts))
 
     own, other = (side(quarters[..., colour, :], quarters[..., 2 + colour, :]) for colour in range(2))
-    board = Board(own, other, jnp.full_like(own.loose, WHITE), jnp.zeros_like(own.loose, jnp.uint32))
+    board = PackedBoard(own, other, jnp.full_like(own.loose, WHITE), jnp.zeros_like(own.loose, jnp.uint32))
     return board, observations[..., MARGIN_SLOT] * MARGIN_UNIT + rules.bonus(board)

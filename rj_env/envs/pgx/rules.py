@@ -32,7 +32,7 @@ class Side(NamedTuple):
     loose: Array
 
 
-class Board(NamedTuple):
+class PackedBoard(NamedTuple):
     own: Side  # the mover's
     other: Side
     mover: Array
@@ -46,15 +46,15 @@ def usual_promotion() -> Iterator[None]:
         yield
 
 
-def points(board: Board, face: ArrayLike) -> Array:
+def points(board: PackedBoard, face: ArrayLike) -> Array:
     return jnp.int32(compiled.points.py_func(board.code, face))  # type: ignore[attr-defined]
 
 
-def bonus_points(board: Board) -> Array:
+def bonus_points(board: PackedBoard) -> Array:
     return jnp.int32(compiled.bonus.py_func(board.code))  # type: ignore[attr-defined]
 
 
-def full_height(board: Board) -> Array:
+def full_height(board: PackedBoard) -> Array:
     return jnp.int32(compiled.full_height.py_func(board.code))  # type: ignore[attr-defined]
 
 
@@ -77,13 +77,13 @@ def packed(numbers: Array) -> Array:
     return (numbers.astype(jnp.int32) << FIELD * EVERY_FACE).sum(axis=-1, dtype=jnp.int32)
 
 
-def either(condition: Array, first: Board, second: Board) -> Board:
+def either(condition: Array, first: PackedBoard, second: PackedBoard) -> PackedBoard:
     return jax.tree.map(functools.partial(jnp.where, condition), first, second)
 
 
-def seen_by(board: Board, colour: Array | int) -> Board:
+def seen_by(board: PackedBoard, colour: Array | int) -> PackedBoard:
     """The same dice, with `colour` to move."""
-    return either(board.mover == colour, board, Board(board.other, board.own, board.mover ^ 1, board.code))
+    return either(board.mover == colour, board, PackedBoard(board.other, board.own, board.mover ^ 1, board.code))
 
 
 def left(side: Side) -> Array:
@@ -96,11 +96,11 @@ def other_on_top(side: Side, viewer: Array) -> Array:
     return side.colours & _ONES ^ viewer * _ONES
 
 
-def is_over(board: Board) -> Array:
+def is_over(board: PackedBoard) -> Array:
     return (board.own.loose == 0) | (board.other.loose == 0)
 
 
-def board_margin(board: Board) -> Array:
+def board_margin(board: PackedBoard) -> Array:
     """The mover's margin without the bonus: points times height, for the colour on top."""
     worths = [
         points(board, face) * at(side.heights, face) * (1 - 2 * at(other_on_top(side, board.mover), face))
@@ -110,12 +110,12 @@ def board_margin(board: Board) -> Array:
     return sum(worths[1:], worths[0])
 
 
-def bonus(board: Board) -> Array:
+def bonus(board: PackedBoard) -> Array:
     """What the bonus adds to the mover's margin. It goes to the colour that is out."""
     return bonus_points(board) * (jnp.int32(board.own.loose == 0) - jnp.int32(board.other.loose == 0))
 
 
-def margin(board: Board) -> Array:
+def margin(board: PackedBoard) -> Array:
     return board_margin(board) + bonus(board)
 
 
@@ -124,7 +124,7 @@ def parts(action: Array) -> tuple[Array, Array, Array]:
     return action // (2 * FACES), action // FACES % 2 == 1, action % FACES
 
 
-def is_legal(board: Board, action: Array) -> Array:
+def is_legal(board: PackedBoard, action: Array) -> Array:
     """Whether any integer is a legal action, in a game that is not over."""
     full = full_height(board)
     own_open, other_open = (at_least(side.heights, 1) & ~at_least(side.heights, full) for side in board[:2])
@@ -140,13 +140,13 @@ def is_legal(board: Board, action: Array) -> Array:
     return (action >= 0) & (action < ACTIONS) & (allowed == 1)
 
 
-def legal_moves(board: Board) -> Array:
+def legal_moves(board: PackedBoard) -> Array:
     """[..., 48], in a game that is not over."""
     widened = jax.tree.map(lambda word: word[..., None], board)
     return is_legal(widened, jnp.asarray(np.arange(ACTIONS, dtype=np.int32)))
 
 
-def play(board: Board, action: Array, rolled: Array) -> Board:
+def play(board: PackedBoard, action: Array, rolled: Array) -> PackedBoard:
     """The board after a legal move. `rolled` is the face that comes up, if the move is a roll."""
     kind, others_die, face = parts(action)
     others_square = jnp.where(kind == PLACE, others_die, kind == STACK_ON_OTHER)
@@ -159,4 +159,4 @@ def play(board: Board, action: Array, rolled: Array) -> Board:
         return Side(side.heights + lands, side.colours + lands * pushed, side.loose + jnp.where(has_die, loose, 0))
 
     own, other = after(board.own, ~others_die, ~others_square), after(board.other, others_die, others_square)
-    return Board(other, own, *(jnp.broadcast_to(each, own.loose.shape) for each in (board.mover ^ 1, board.code)))
+    return PackedBoard(other, own, *(jnp.broadcast_to(each, own.loose.shape) for each in (board.mover ^ 1, board.code)))

@@ -16,7 +16,7 @@ from jax import Array
 
 from rj_env.envs.pgx import rules
 from rj_env.envs.pgx.observation import observe
-from rj_env.envs.pgx.rules import Board, Side
+from rj_env.envs.pgx.rules import PackedBoard, Side
 from rj_env.errors import InputError
 from rj_env.game import Position, arrays
 from rj_env.game.picture import HEIGHT, WIDTH, png
@@ -45,13 +45,13 @@ class State(pgx.State):
     """
 
     _game: Array
-    _board: Board
+    _board: PackedBoard
     _rolls: Array  # in a row
 
     @classmethod
     def _of(
         cls,
-        board: Board,
+        board: PackedBoard,
         show_rules: bool,
         rewards: Array,
         terminated: Array,
@@ -90,7 +90,7 @@ class State(pgx.State):
         Path(filename).write_text(self.to_svg(**options), encoding="utf-8")
 
 
-def beginning(board: Board, show_rules: bool) -> State:
+def beginning(board: PackedBoard, show_rules: bool) -> State:
     """The state in which play begins from `board`."""
     zero = jnp.zeros_like(board.mover)
     rewards = jnp.stack([zero, zero], axis=-1)
@@ -119,12 +119,12 @@ def _from_positions(positions: Array, show_rules: bool) -> State:
         return Side(rules.packed(columns >> FULL), rules.packed(columns & (1 << FULL) - 1), rules.packed(loose))
 
     mover, code = jnp.int32(positions[..., MOVER]), jax.lax.bitcast_convert_type(positions[..., RULES:], jnp.uint32)
-    return beginning(rules.seen_by(Board(side(0), side(1), jnp.full_like(mover, WHITE), code), mover), show_rules)
+    return beginning(rules.seen_by(PackedBoard(side(0), side(1), jnp.full_like(mover, WHITE), code), mover), show_rules)
 
 
 @jax.jit
 @rules.usual_promotion()
-def _to_positions(board: Board) -> Array:
+def _to_positions(board: PackedBoard) -> Array:
     positions = jnp.zeros((*board.mover.shape, SIZE), jnp.int32).at[..., MOVER].set(board.mover)
     for colour, side in enumerate(rules.seen_by(board, WHITE)[:2]):
         faces = colour * FACES + rules.EVERY_FACE

@@ -9,7 +9,7 @@ import rj_env
 from rj_env.bots import load_bot
 from rj_env.errors import InputError, quoted
 from rj_env.files import PathLike, write_whole
-from rj_env.tasks.task import RESULT_FILE, Result, Run
+from rj_env.tasks.task import RESULT_FILE, ResultFile, Run
 from rj_env.upgrade.results import VERSION
 from rj_training import config, overwriting
 from rj_training.benchmark.job import Job
@@ -34,8 +34,8 @@ class BenchmarkFolder:
             check_replaceable(self.path)
             yield
 
-    def result(self, job: Job) -> Result:
-        return Result.read(self.path / job.folder, job.training)
+    def result(self, job: Job) -> ResultFile:
+        return ResultFile.read(self.path / job.folder, job.training)
 
     def missing(self, jobs: Sequence[Job]) -> list[Job]:
         """The runs still to make. Those of another release can be reported again, but are never mixed with new ones."""
@@ -51,17 +51,17 @@ class BenchmarkFolder:
                 raise InputError(f"In the entry {quoted(job.name)}: {job.unreadable}")
         return missing
 
-    def completed(self, job: Job, watch: Callable[[str], None]) -> Result:
+    def completed(self, job: Job, watch: Callable[[str], None]) -> ResultFile:
         """With a run for each of the job's tasks. The kept bot is scored on any task whose terms are new."""
         if not job.is_supported:
-            return Result(runs=job.runs)
+            return ResultFile(runs=job.runs)
         result = self.result(job)
         first, runs = result.runs[0], {run.task.name: run for run in result.runs}
         if unscored := _unscored(job, result):
             watch(f"Scoring the bot of {job}.")
             bot = load_bot(self.path / job.folder)
             runs |= {run.task.name: first.changed(task=run.task, extra={}).scored(bot) for run in unscored}
-            Result(runs=list(runs.values()), machine=result.machine).write(self.path / job.folder)
+            ResultFile(runs=list(runs.values()), machine=result.machine).write(self.path / job.folder)
 
         def placed(planned: Run) -> Run:
             run = runs[planned.task.name] if first.score else planned.failed(str(first.error))
@@ -74,7 +74,7 @@ class BenchmarkFolder:
                 log=job.log.as_posix(),
             )
 
-        return Result(runs=list(map(placed, job.runs)), machine=result.machine)
+        return ResultFile(runs=list(map(placed, job.runs)), machine=result.machine)
 
     def set_aside(self, job: Job) -> Path | None:
         """Move what an earlier attempt left, which may be a trained bot or the user's notes. Gives its new place."""
@@ -102,7 +102,7 @@ class BenchmarkFolder:
         return run
 
 
-def _unscored(job: Job, result: Result) -> list[Run]:
+def _unscored(job: Job, result: ResultFile) -> list[Run]:
     """Those of a finished job that have no score under their task's terms."""
     scored = [run.task for run in result.runs]
     return [run for run in job.runs if run.task not in scored] if result.runs[0].score else []

@@ -23,7 +23,7 @@ from rj_env.game.dice import DiceLike
 from rj_env.plugins import is_reference
 from rj_env.tasks import Task
 from rj_env.tasks.meter import Cost, trained_levels
-from rj_env.tasks.task import EXPERT, Result, Run, is_kept
+from rj_env.tasks.task import EXPERT, ResultFile, Run, is_kept
 from rj_training.algorithms import NAMES, prepare
 from rj_training.config import differences
 from rj_training.runs import Progress, Settings, State, fingerprints
@@ -87,7 +87,7 @@ class Job:
             self.write_failure(root, error)
 
     def write_failure(self, root: Path, cause: Exception | str) -> None:
-        Result(runs=[each.failed(cause) for each in self.runs]).write(root / self.folder)
+        ResultFile(runs=[each.failed(cause) for each in self.runs]).write(root / self.folder)
 
 
 class _Metered:
@@ -131,7 +131,7 @@ def compile_environments(dice: DiceLike) -> None:
     batch.step(batch.reset(seed=0)[1].argmax(axis=1))
 
 
-def _trained_and_scored(job: Job, files: RunFolder) -> Result:
+def _trained_and_scored(job: Job, files: RunFolder) -> ResultFile:
     settings, algorithm = _prepared(job)
     metered, [opponent] = _Metered(algorithm), settings.curves.opponents
 
@@ -156,7 +156,7 @@ def _trained_and_scored(job: Job, files: RunFolder) -> Result:
         "stalling": read_cautions(files.path).get("stalling"),
         "curve": curve,
     }
-    return Result(runs=[each.changed(**outcome).scored(bot) for each in job.runs], machine=machine)
+    return ResultFile(runs=[each.changed(**outcome).scored(bot) for each in job.runs], machine=machine)
 
 
 def _prepared(job: Job) -> tuple[Settings, Algorithm]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 import rj_env
 from rj_env.errors import whole_number
 from rj_env.files import PathLike
-from rj_env.tasks.task import Entry, Result, Run
+from rj_env.tasks.task import Entry, ResultFile, Run
 from rj_training.benchmark.cluster import run_on_ray
 from rj_training.benchmark.config import Benchmark, read_benchmark
 from rj_training.benchmark.folder import BenchmarkFolder
@@ -87,7 +87,7 @@ def _outcome(run: Run) -> str:
     return f"{run.score.halvings:.2f} halvings" if run.task.random_gap else f"margin {run.score.margin:+.2f}"
 
 
-def _results(benchmark: Benchmark, baseline: str | None, completed: list[Result]) -> Results:
+def _results(benchmark: Benchmark, baseline: str | None, completed: list[ResultFile]) -> Results:
     """An entry is described as its first finished run was made, which may have been by another release."""
     runs = [run for result in completed for run in result.runs]
     entries: dict[str, Entry] = {}

@@ -10,7 +10,7 @@ from rj_env.errors import InputError
 from rj_env.files import PathLike, read_json
 from rj_env.tasks import Score, Task
 from rj_env.tasks.loading import TASKS, in_order
-from rj_env.tasks.task import RESULT_FILE, Entry, Result, Run
+from rj_env.tasks.task import RESULT_FILE, Entry, ResultFile, Run
 from rj_env.text import printable
 from rj_env.upgrade.results import VERSION, upgrade_results
 
@@ -128,7 +128,7 @@ def read_results(source: PathLike) -> Results:
 def _read_submitted(folder: Path) -> Results:
     """The entry has the name that its folder has now."""
     places = sorted(folder.glob(SUBMITTED_RUNS.removesuffix(RESULT_FILE)))
-    found = {place: Result.read(place) for place in places if (place / RESULT_FILE).exists()}
+    found = {place: ResultFile.read(place) for place in places if (place / RESULT_FILE).exists()}
     runs = [
         run.changed(algorithm=printable(folder.resolve().name), folder=place.relative_to(folder).as_posix())
         for place, result in found.items()

@@ -39,7 +39,8 @@ def test_a_bot_that_never_met_the_rules_does_not_advise(rj):
 
 
 def test_a_hint_that_is_too_large_to_solve_comes_with_a_larger_budget(rj):
-    play = "play", "--rules", "bonus0", "--dice", 3, "--bot", "human", "--memory-gb"
+    rules = "bonus41"  # no other test leaves a solved table of these
+    play = "play", "--rules", rules, "--dice", 3, "--bot", "human", "--memory-gb"
     assert "--memory-gb" in rj(*play, 0.0001, stdin="hint\n").out
     assert "by perfect-v1" in rj(*play, 0.1, stdin="hint\n").out
 

@@ -16,7 +16,7 @@ from rj_training.networks import Faces
 
 def plan(config, overrides=()):
     benchmark = read_benchmark(config, overrides)
-    return benchmark, planning.plan(benchmark)[0]
+    return benchmark, planning.plan(benchmark, {}).jobs
 
 
 def planned(tmp_path, text, *overrides):
@@ -156,7 +156,6 @@ def test_an_alias_overrides_our_key_and_means_each_algorithms_own():
         ({"series": 1}, "series is set"),
         ({"settings_from": "pqn"}, "as published-v2/pqn"),
         ({"settings_from": "published-v2/pqm"}, "Did you mean 'pqn'"),
-        ({"grid": {"network": ["x2"]}}, "no such number"),
         ({"grid": {"show_rules": [False, True]}}, "show_rules is set"),
         ({"network": lambda: None}, "cannot import .* top level of a module"),
         ({"network": "__main__:Mine"}, "outside the script"),
@@ -264,12 +263,3 @@ def test_an_entry_that_starts_from_stored_settings_differs_only_where_it_says():
     copies = {job.name: {"settings_from": f"published-v2/{job.name}", "learning_rate": 0.5} for job in stored}
     for job, copy in zip(stored, plan({"tasks": "suite", "seeds": 1, "algorithms": copies})[1], strict=True):
         assert copy.checked == job.checked | {"learning_rate": 0.5}
-
-
-def test_the_tuning_tries_any_entry_alike_on_other_seeds():
-    tuning, jobs = plan("suite-tuning", "algorithms=ppo_two_seat,alphazero")
-    assert not set(tuning.seeds) & set(plan("suite", "algorithms=ppo")[0].seeds)
-    assert {str(job.training) for job in jobs} == {"early-v1", "standard-v1"} and len(jobs) == 2 * 54 * 2 * 2
-    assert {job.checked["learning_rate"] for job in jobs if "ppo" in job.name} == {0.002475, 0.0075, 0.0225}
-    assert {job.checked["parallel_games"] for job in jobs if "alpha" in job.name} == {64, 128, 256}
-    assert len(plan("suite-tuning", ["algorithms=td", "grid.parallel_games=", "seeds=[9]"])[1]) == 18 * 2

@@ -87,7 +87,7 @@ class Benchmark(Section):
     tasks: Annotated[list[Any], BeforeValidator(_tasks)] = Field(default=[4, 8, 12])
     scoring: Scoring = Scoring()
     algorithms: dict[str, dict[str, Any]]
-    grid: dict[str, Any] = Field(default={})  # of every entry
+    tune: Annotated[list[str], BeforeValidator(several)] = Field(default=[])  # the settings to halve and double
     baseline: NameOrNone = None
 
     def loaded_tasks(self) -> list[Task]:

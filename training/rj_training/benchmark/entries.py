@@ -144,7 +144,9 @@ def inherited(source: object) -> Values:
         raise InputError(
             f"{SETTINGS_FROM} is results and one of their entries, as published-v2/pqn, not {quoted(source)}."
         )
-    stored = {name: entry.settings for name, entry in read_results(place).entries.items() if entry.settings}
+    results = read_results(place)
+    stored = {name: entry.settings for name, entry in results.entries.items() if entry.settings}
+    stored |= {name: stored[point] for name, point in results.chosen.items() if point in stored}
     if name not in stored:
         raise InputError(f"{place} has no entry {quoted(name)} with settings. {suggestion(name, stored)}")
     for text in texts_in(stored[name]):

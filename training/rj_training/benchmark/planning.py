@@ -1,8 +1,9 @@
 """From a benchmark's config to a checked job for each run."""
 
 import collections
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from rj_env.errors import InputError, quoted, suggestion
 from rj_env.provenance import without_home
@@ -11,10 +12,11 @@ from rj_env.tasks.loading import TASKS
 from rj_env.tasks.task import Entry, Run
 from rj_training import config
 from rj_training.algorithms import prepare
-from rj_training.benchmark import entries, grids
+from rj_training.benchmark import entries, grids, tuning
 from rj_training.benchmark.config import Benchmark
 from rj_training.benchmark.job import Job, folder_name
 from rj_training.config import aliases
+from rj_training.config.values import several
 from rj_training.runs import NetworkSettings, Settings, fingerprints
 
 Values = dict[str, Any]
@@ -35,21 +37,32 @@ _SAVED_AT_THE_END = {"checkpoint_seconds": 10**9}  # a run that was cut short st
 _DEFAULTS_FOLLOW = ("algorithm", "network", "optimiser")
 
 
-def plan(benchmark: Benchmark) -> tuple[list[Job], str | None]:
-    """The jobs, seed by seed so that a faulty entry shows early, and the name of the baseline."""
+class Plan(NamedTuple):
+    jobs: list[Job]  # seed by seed, so that a faulty entry shows early
+    baseline: str | None
+    chosen: dict[str, str]  # for each entry that is tuned, the name of its best point so far
+
+
+def plan(benchmark: Benchmark, scores: Mapping[str, float]) -> Plan:
+    """Tuning follows the `scores` of the finished points, and plans one more for each entry that needs it."""
     planners = [_Planner(benchmark, key) for key in benchmark.algorithms]
     count = sum(grids.size_of(each.grid) for each in planners) * len(planners[0].trainings) * len(benchmark.seeds)
     if count > MAX_RUNS:
         raise InputError(f"This benchmark has {count:,} runs, and the limit is {MAX_RUNS:,}. Split it.")
     points: list[list[Job]] = []
+    chosen: dict[str, str] = {}
     for planner in planners:
         with entries.blamed(planner.name):
-            points += planner.points()
+            if benchmark.tune:
+                tried, chosen[planner.name] = planner.tuned(scores)
+                points += tried
+            else:
+                points += planner.points()
     names = [jobs[0].name for jobs in points]
     counts = collections.Counter(map(folder_name, names))
     if twice := [name for name in names if counts[folder_name(name)] > 1]:
         raise InputError(f"Two entries have the same name, {quoted(twice[0])}. Rename one, or drop it from the grid.")
-    return [job for alike in zip(*points, strict=True) for job in alike], _baseline(benchmark, names)
+    return Plan([job for alike in zip(*points, strict=True) for job in alike], _baseline(benchmark, names), chosen)
 
 
 def shared(values: Any) -> Any:
@@ -62,7 +75,7 @@ def shared(values: Any) -> Any:
 
 
 class _Planner:
-    """Of one entry of the config, which a grid turns into several."""
+    """Of one entry of the config, which a grid or tuning turns into several."""
 
     def __init__(self, benchmark: Benchmark, key: str) -> None:
         section = benchmark.algorithms[key]
@@ -71,16 +84,37 @@ class _Planner:
         self.fixed = {setting: value for setting, value in section.items() if setting != "name"}
         with entries.blamed(self.name):
             # A `grid` that is no section is a setting of the user's own algorithm.
-            own_grid = self.fixed.pop("grid") if isinstance(section.get("grid"), dict) else {}
-            self.grid = grids.read_grid(config.merged(benchmark.grid, own_grid))
+            self.grid = grids.read_grid(self.fixed.pop("grid") if isinstance(section.get("grid"), dict) else {})
+            self.tune = several(self.fixed.pop("tune", benchmark.tune)) if benchmark.tune else []
             self.fixed = self.fixed if "algorithm" in self.grid else {"algorithm": key} | self.fixed
             self.inherited = entries.inherited(self.fixed.pop(entries.SETTINGS_FROM, None))
 
     def points(self) -> Iterator[list[Job]]:
-        for own in grids.points(self.grid, self.fixed, lambda: _dumped(self._usual(self.fixed))):
-            yield self._jobs(aliases.translated(own, entries.keys_for(own)))  # again, for a grid of algorithms
+        for own in grids.points(self.grid, self.fixed):
+            known = entries.keys_for(own)  # again, for a grid of algorithms
+            yield self._jobs(aliases.translated(own, known), self.grid)
 
-    def _jobs(self, own: Values) -> list[Job]:
+    def tuned(self, scores: Mapping[str, float]) -> tuple[list[list[Job]], str]:
+        """The points that the search has come to, and the name of the best."""
+        if self.grid:
+            raise InputError("It has a grid, and the benchmark has `tune`. Keep one of them.")
+        start, tried = tuning.start(self.tune, _dumped(self._usual(self.fixed))), []
+
+        def jobs_at(point: Values) -> list[Job]:
+            return self._jobs(config.merged(self.fixed, config.nested(point)), point)
+
+        def score(point: Values) -> float:
+            try:
+                tried.append(jobs := jobs_at(point))
+            except InputError:  # past a setting's limit
+                return -math.inf
+            if jobs[0].name not in scores:
+                raise tuning.Unscored
+            return scores[jobs[0].name]
+
+        return tried, jobs_at(tuning.coordinate_search(start, score))[0].name
+
+    def _jobs(self, own: Values, varied: Collection[str]) -> list[Job]:
         decided = _DECIDED_BY | next(({"reward": f"the task {task}"} for task in self.tasks if task.reward), {})
         if key := min(decided.keys() & own.keys(), default=None):
             raise InputError(f"{key} is set for all entries alike, by {decided[key]}. Remove it here.")
@@ -91,12 +125,12 @@ class _Planner:
             code, digests, unreadable = fingerprints.own_files(usual), fingerprints.digests(usual), None
         except InputError as error:
             code, digests, unreadable = {}, {}, str(error)
-        name, chosen = without_home(grids.point_name(self.name, self.grid, _dumped(usual))), _dumped(usual)
+        name, chosen = without_home(grids.point_name(self.name, varied, _dumped(usual))), _dumped(usual)
         settings = {
             key: each for key, each in chosen.items() if key not in (*_DECIDED_BY, "version", "checkpoint_seconds")
         }
         entry = Entry(
-            settings=shared(settings | digests), step_meaning=usual.step_meaning, grid=self.name if self.grid else None
+            settings=shared(settings | digests), step_meaning=usual.step_meaning, grid=self.name if varied else None
         )
         typed = list(config.flat(config.merged(self.inherited, own)))
 

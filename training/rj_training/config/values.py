@@ -53,6 +53,10 @@ def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def several(value: Any) -> Any:
     """Reads one item, or `a,b`, as a list."""
     if value is None:

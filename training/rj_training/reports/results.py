@@ -43,6 +43,11 @@ class Results:
         return self.config.get("baseline")
 
     @property
+    def chosen(self) -> dict[str, str]:
+        """For each entry that was tuned, the name of the point where that ended."""
+        return dict(self.config.get("chosen", {}))
+
+    @property
     def entries(self) -> dict[str, Entry]:
         return {run.algorithm: run.entry for run in self.runs}
 

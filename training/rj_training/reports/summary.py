@@ -1,7 +1,6 @@
 """From runs to the figures and verdicts that the tables, the report and the pictures all show."""
 
 import dataclasses
-import numbers
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from rj_env.arena.intervals import Z
 from rj_env.tasks import SUITES, Task
 from rj_env.tasks.task import Run
 from rj_training.config import flat
+from rj_training.config.values import is_number
 from rj_training.reports import statistics
 from rj_training.reports.results import Results, trainings
 from rj_training.reports.statistics import Estimate
@@ -77,6 +77,10 @@ class Summary:
         """In halvings or, on tasks of one's own, in points."""
         scores, least = self.scores(name, task), 0 if self.covered(task)[0].random_gap else -np.inf
         return statistics.mean_over_tasks(scores, least) if all(scores) else None
+
+    def overall_scores(self) -> dict[str, float]:
+        """Of each entry, and -inf for one that can have no verdict."""
+        return {name: value if usable else -np.inf for name in self.names for usable, value in [self._rank(name)]}
 
     def mean(self, measure: str, name: str, task: Task) -> Estimate | None:
         """Of a field of the finished runs or of their scores, if any has it."""
@@ -148,7 +152,7 @@ class Summary:
     def edges(self, grid: str) -> list[str]:
         """The numeric keys in which a grid's best point has the least or the most that was tried."""
         best, *others = (flat(self.entries[name].settings) for name in self.grids[grid])
-        tried = {key: {each[key] for each in (best, *others) if _is_number(each.get(key))} for key in best}
+        tried = {key: {each[key] for each in (best, *others) if is_number(each.get(key))} for key in best}
         edges = [key for key, values in tried.items() if len(values) > 1 and best[key] in (min(values), max(values))]
         return [key for key in edges if not (isinstance(best[key], int) and best[key] == 1)]  # no count is lower
 
@@ -188,7 +192,3 @@ def _noise(run: Run) -> float:
 def _is_one(processors: list[str]) -> bool:
     """Runs that did not record their own have all that their source had, with "or" between them."""
     return len(processors) <= 1 and " or " not in "".join(processors)
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)

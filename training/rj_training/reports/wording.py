@@ -7,7 +7,7 @@ from rj_env.game.dice import Dice
 from rj_env.tasks import Task
 from rj_env.tasks.task import Run
 from rj_training.reports.pooling import changes
-from rj_training.reports.results import trainings
+from rj_training.reports.results import BASELINES, trainings
 from rj_training.reports.statistics import FEWEST_SEEDS, Estimate, verdict
 from rj_training.reports.summary import NOT_TAKEN, Summary
 
@@ -126,6 +126,8 @@ def grids_best(summary: Summary) -> Iterator[str]:
     for grid, names in summary.grids.items():
         if len(names) > 1 and summary.obstacle(names[0], None):
             yield f"The grid of {grid} has no best: each point has a run that is missing, failed or over budget."
+        elif chosen := summary.results.chosen.get(grid):
+            yield f"Tuning {grid} chose {chosen}, of {len(names)} tried."
         elif len(names) > 1:
             edges = ", ".join(summary.edges(grid))
             advice = f"It is at the grid's edge in {edges}: widen the grid there." if edges else "It is at no edge."
@@ -134,13 +136,16 @@ def grids_best(summary: Summary) -> Iterator[str]:
 
 def newcomers_changes(summary: Summary) -> Iterator[str]:
     """For each entry from another source than the baseline's, the settings in which the two differ."""
-    sources = {run.algorithm: run.source for run in summary.results.runs}
+    sources, baseline = {run.algorithm: run.source for run in summary.results.runs}, str(summary.baseline)
     for name in summary.compared:
-        entry, baseline = summary.entries[name], summary.entries[str(summary.baseline)]
-        if sources[name] != sources[str(summary.baseline)] and entry.settings and baseline.settings:
-            keys = list(changes(entry, baseline))
+        entry, theirs = summary.entries[name], summary.entries[baseline]
+        if sources[name] != sources[baseline] and entry.settings and theirs.settings:
+            keys = list(changes(entry, theirs))
             words = ", ".join(keys) if len(keys) <= _KEYS_SHOWN else f"{len(keys)} settings"
-            yield f"{name} differs from {summary.baseline} in {words or 'no setting'}."
+            yield f"{name} differs from {baseline} in {words or 'no setting'}."
+            if sources[baseline] in BASELINES and (theirs.settings.keys() & keys) - {"algorithm"}:
+                place = f"{sources[baseline]}/{theirs.given_name or baseline}"
+                yield f"To start {name} from the baseline's settings, give it `settings_from: {place}`."
 
 
 def learners(summary: Summary) -> list[str]:

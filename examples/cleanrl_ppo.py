@@ -1,7 +1,7 @@
 """PPO with action masks, in one file as CleanRL would write it. It trains on a task, and stores the run.
 
     python examples/cleanrl_ppo.py --task suite-v1 --seed 0 --out results/cleanrl_ppo
-    rj compare results/cleanrl_ppo published-v2
+    rj compare results/cleanrl_ppo published-v3
 
 `--help` lists the settings. Only `main` is particular to this project.
 """

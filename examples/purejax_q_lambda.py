@@ -1,7 +1,7 @@
 """Q(λ) by self-play in one `jit`, with several seeds under `vmap`, in the style of PureJaxRL.
 
     python examples/purejax_q_lambda.py --task suite-v1 --seeds 0 1 2 --out results/jax
-    rj compare results/jax published-v2 --out report
+    rj compare results/jax published-v3 --out report
 
 It needs the extra `jax`, and: pip install flax optax jax2onnx
 """

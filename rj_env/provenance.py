@@ -9,14 +9,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
-_LIBRARIES = ("rj-env", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+from rj_env.version import __version__
+
+_LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
 def machine() -> dict[str, Any]:
     """What else decides a run's time and its last digits: the system, the processor and the libraries' versions."""
     from llvmlite.binding import get_host_cpu_name  # slow to import
 
-    versions = {"python": platform.python_version()}
+    versions = {"python": platform.python_version(), "rj-env": __version__}  # an editable install's metadata ages
     for name in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)

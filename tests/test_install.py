@@ -67,7 +67,7 @@ def test_the_wheel_trains_evaluates_exports_and_plays_from_a_read_only_folder(bu
     rj("train quickstart steps=5e4 curves.points=1 --out run")
     assert json.loads(rj("eval run random --games 200 --json"))[0]["low"] > 0
     assert "endgames-v1" in rj("eval expert --regret")
-    assert "standard-v1" in rj("compare published-v2 --out report")
+    assert "standard-v1" in rj("compare published-v3 --out report")
     rj("export run --format onnx --out bot.onnx")
     rj("export run --format web --out page")
     assert (tmp_path / "page" / "index.html").exists()
@@ -136,7 +136,7 @@ with load_task("early").run("results/mine", seed=int(sys.argv[1])) as run:
     with ThreadPoolExecutor() as threads:
         for ran in threads.map(lambda seed: light("python", "-c", code, seed), "012"):
             assert ran.returncode == 0, ran.stderr
-    ran = light("rj", "compare", "results/mine", "published-v2", "--out", "report")
+    ran = light("rj", "compare", "results/mine", "published-v3", "--out", "report")
     assert re.search(r"^mine .* better ", ran.stdout, re.MULTILINE), ran.stderr
 
 

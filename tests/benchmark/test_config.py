@@ -154,8 +154,8 @@ def test_an_alias_overrides_our_key_and_means_each_algorithms_own():
         ({"rules": "family-v1"}, "rules is set for all entries alike, by the task"),
         ({"show_rules": False}, "show_rules is set"),
         ({"series": 1}, "series is set"),
-        ({"settings_from": "pqn"}, "as published-v2/pqn"),
-        ({"settings_from": "published-v2/pqm"}, "Did you mean 'pqn'"),
+        ({"settings_from": "pqn"}, "as published-v3/pqn"),
+        ({"settings_from": "published-v3/pqm"}, "Did you mean 'pqn'"),
         ({"grid": {"show_rules": [False, True]}}, "show_rules is set"),
         ({"network": lambda: None}, "cannot import .* top level of a module"),
         ({"network": "__main__:Mine"}, "outside the script"),
@@ -257,9 +257,10 @@ def test_an_entry_that_cannot_take_a_task_is_planned_as_unsupported():
     assert early.is_supported and not rules.is_supported and "rules" in rules.runs[0].error
 
 
-def test_an_entry_that_starts_from_stored_settings_differs_only_where_it_says():
-    benchmark, stored = plan("suite", "seeds=1")
-    assert (len(stored), benchmark.baseline) == (8 * 7, "pqn") and all(job.is_supported for job in stored)
-    copies = {job.name: {"settings_from": f"published-v2/{job.name}", "learning_rate": 0.5} for job in stored}
-    for job, copy in zip(stored, plan({"tasks": "suite", "seeds": 1, "algorithms": copies})[1], strict=True):
+@pytest.mark.parametrize(("preset", "runs"), [("suite", 7 * 7), ("adapt", 3)])
+def test_an_entry_that_starts_from_the_baselines_differs_from_their_preset_only_where_it_says(preset, runs):
+    benchmark, stored = plan(preset, "seeds=1")
+    assert (len(stored), benchmark.baseline) == (runs, "pqn") and all(job.is_supported for job in stored)
+    copies = {job.name: {"settings_from": f"published-v3/{job.name}", "learning_rate": 0.5} for job in stored}
+    for job, copy in zip(stored, plan({"tasks": preset, "seeds": 1, "algorithms": copies})[1], strict=True):
         assert copy.checked == job.checked | {"learning_rate": 0.5}

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,7 @@ from rj_env import InputError
 from rj_env.tasks.task import ResultFile
 from rj_training.benchmark import run_benchmark, running
 from rj_training.benchmark.tuning import LEAST_GAIN, coordinate_search
+from rj_training.reports.pooling import changes
 from rj_training.reports.results import read_results
 from tests.benchmark.test_config import plan
 from tests.reports.conftest import finished, no_pictures  # noqa: F401
@@ -89,3 +91,13 @@ def test_the_preset_tunes_any_entry_as_it_did_ours_and_on_other_seeds():
     assert not set(tuning.seeds) & set(plan("suite", "algorithms=ppo")[0].seeds)
     assert (str(standard.training), str(early.training)) == ("standard-v1", "early-v1")
     assert early.name == "pqn_original batch_size=128 epochs=2 learning_rate=0.0005 parallel_games=128"
+
+
+def test_the_check_on_the_baseline_halves_and_doubles_each_tuned_setting_on_fresh_seeds():
+    check, jobs = plan(Path(__file__).parents[2] / "benchmarks/halved-or-doubled.yaml")
+    tuning, published = plan("suite-tuning", "algorithms=pqn")[0], read_results("published-v3")
+    assert not set(check.seeds) & {*tuning.seeds, *(run.seed for run in published.runs)}
+    ours = published.entries["pqn"]
+    found = [changes(job.runs[0].entry, ours) for job in jobs if job.checked["seed"] == check.seeds[0]]
+    own = {key: ours.settings[key] for key in tuning.tune}
+    assert found == [{}, *({key: (value * factor, value)} for key, value in own.items() for factor in (0.5, 2))]

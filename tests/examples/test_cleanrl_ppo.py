@@ -19,6 +19,6 @@ def test_the_template_stops_short_of_the_budget_and_leaves_a_bot_and_a_run_to_co
     (bot,) = tmp_path.rglob("*.safetensors")
     assert play_match(load_bot(bot), "greedy", 200).low > 15
 
-    ran = rj("compare", tmp_path / "mine", "published-v2", "--out", tmp_path / "report")
+    ran = rj("compare", tmp_path / "mine", "published-v3", "--out", tmp_path / "report")
     assert ran.status == 0 and "mine" in ran.out
     assert "98304" in (tmp_path / "report" / "runs.csv").read_text(encoding="utf-8")

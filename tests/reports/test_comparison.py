@@ -11,6 +11,7 @@ import pytest
 
 from rj_env.tasks import SUITES, load_task
 from rj_training.reports import results as stored
+from rj_training.reports.summary import Summary
 from tests.reports.conftest import results, rows
 
 TOP = Path(__file__).parents[2]
@@ -176,14 +177,37 @@ def test_a_source_is_named_without_its_folders(rj, make, tmp_path):
 
 
 def test_the_baselines_are_frozen():
-    texts = {name: stored.BASELINES[name].read_text("utf-8") for name in ("published", "published-v1", "published-v2")}
-    digests = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts.values()]
-    assert digests == ["028b172ec3e5c757", "028b172ec3e5c757", "71de5b1345cf79f5"]
+    texts = [path.read_text("utf-8") for _, path in sorted(stored.BASELINES.items())]
+    digests = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]
+    assert digests == ["028b172ec3e5c757", "028b172ec3e5c757", "71de5b1345cf79f5", "a8b94bdc980f1a13"]
+
+
+def test_the_newest_baselines_are_whole_and_from_one_kind_of_processor():
+    summary = Summary(stored.read_results("published-v3"))
+    [adapt] = [task for task in summary.tasks if task.name == "adapt-v1"]
+    on_suite = [name for name in summary.names if not summary.obstacle(name, None)]
+    assert set(on_suite) == set(summary.names) - {"pqn_recurrent"} and len(summary.processors) == 1
+    assert [name for name in summary.names if not summary.obstacle(name, adapt)] == [
+        "ppo_two_seat",
+        "pqn",
+        "pqn_recurrent",
+    ]
+    seeds = {tuple(run.seed for run in summary.runs(name, [task])) for name in summary.names for task in summary.tasks}
+    assert seeds == {(), (0, 1, 2, 3, 4)}
+
+
+@pytest.mark.parametrize(("changed", "is_told"), [({}, False), ({"batch_size": 512}, True)])
+def test_a_copy_with_other_settings_than_the_baselines_is_told_how_to_start_from_them(rj, make, changed, is_told):
+    copied = stored.read_results("published-v3").entries["pqn"].settings | {"algorithm": "my_pqn:train"}
+    make("mine", {"mine": copied | changed}, "early")
+    out = " ".join(rj("compare", "mine", "published-v3", "--out", "out").out.split())
+    assert f"mine differs from pqn in {', '.join(['algorithm', *changed])}." in out
+    assert ("`settings_from: published-v3/pqn`" in out) == is_told
 
 
 def test_a_new_entry_gets_verdicts_against_the_stored_pqn(rj, make):
-    make("mine", ["mine"], "suite", range(5), lambda run: 6 + run.seed / 100)
-    assert rj("compare", "mine", "published-v2", "--out", "out").status == 0
+    make("mine", ["mine"], "suite", range(5), lambda run: 7 + run.seed / 100)
+    assert rj("compare", "mine", "published-v3", "--out", "out").status == 0
     found = rows("out", "summary", measure="difference", algorithm="mine", versus="pqn", verdict="better")
     assert [row["task"] for row in found] == [None, *SUITES["suite-v1"]]
 

@@ -136,13 +136,13 @@ def name_of(key: str, section: Values) -> str:
 
 
 def inherited(source: object) -> Values:
-    """The stored settings of an entry of some results, such as "published-v2/pqn", without its digests."""
+    """The stored settings of an entry of some results, such as "published-v3/pqn", without its digests."""
     if source is None:
         return {}
     place, _, name = str(source).rpartition("/")
     if not place:
         raise InputError(
-            f"{SETTINGS_FROM} is results and one of their entries, as published-v2/pqn, not {quoted(source)}."
+            f"{SETTINGS_FROM} is results and one of their entries, as published-v3/pqn, not {quoted(source)}."
         )
     results = read_results(place)
     stored = {name: entry.settings for name, entry in results.entries.items() if entry.settings}

@@ -12,7 +12,7 @@ from rj_training.cli.output import note, print_page
 
 def command(
     config: Annotated[
-        str, typer.Argument(metavar="CONFIG", help="A YAML file, or a preset: suite, suite-tuning or baselines.")
+        str, typer.Argument(metavar="CONFIG", help="A YAML file, or a preset: suite, adapt, suite-tuning or baselines.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the runs and the report. Finished runs are reused.")],
     overrides: Overrides = None,

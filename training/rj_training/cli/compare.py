@@ -13,8 +13,8 @@ def command(
         list[str],
         typer.Argument(
             metavar="SOURCE...",
-            help="A folder of task.run or of rj benchmark, or a results.json. Our baselines are published-v2 for "
-            "the suite, and published-v1 for 4, 8 and 12 dice.",
+            help="A folder of task.run or of rj benchmark, or a results.json. Our baselines are published-v3 for "
+            "the suite and adapt-v1, and published-v1 for 4, 8 and 12 dice.",
             show_default=False,
         ),
     ],

@@ -21,11 +21,11 @@ from rj_training.reports.summary import Summary
 def compare(sources: PathLike | Iterable[PathLike], out: PathLike, *, baseline: str | None = None) -> Report:
     """Write one report into the folder `out`, from folders of `task.run` or `rj benchmark`, or their `results.json`.
 
-    A source may also be our baselines: "published-v2" for the suite, and "published-v1" for 4, 8 and 12 dice.
+    A source may also be our baselines: "published-v3" for the suite, and "published-v1" for 4, 8 and 12 dice.
     `baseline` names the entry against which the others get verdicts. By default it is the sources' own.
     """
     if not (sources := one_or_many(sources)):
-        raise InputError("A comparison needs a source, such as a benchmark's folder or published-v2.")
+        raise InputError("A comparison needs a source, such as a benchmark's folder or published-v3.")
     folder, paths = Path(out).expanduser(), [Path(source).expanduser().resolve() for source in sources]
     homes = [path.parent if path.is_file() else path for path in paths]
     if BENCHMARK.is_ours(folder) or any(folder.glob(SUBMITTED_RUNS)) or folder.resolve() in homes:

@@ -3,7 +3,6 @@ import sys
 import pytest
 
 import rj_env
-from rj_env import provenance
 from rj_env.provenance import command, machine, without_home
 
 
@@ -34,10 +33,10 @@ def test_only_the_home_folder_becomes_a_tilde(monkeypatch):
 
 def test_a_library_that_is_not_installed_is_left_out(monkeypatch):
     monkeypatch.setattr("rj_env.provenance._LIBRARIES", ("numpy", "not-installed"))
-    assert list(machine()["versions"]) == ["python", "numpy"]
+    assert list(machine()["versions"]) == ["python", "rj-env", "numpy"]
 
 
 def test_the_release_is_that_of_the_code_and_not_of_the_last_install(monkeypatch):
     monkeypatch.setattr("importlib.metadata.version", lambda name: "0.0.1")
-    versions = provenance.machine()["versions"]
+    versions = machine()["versions"]
     assert (versions["rj-env"], versions["numpy"]) == (rj_env.__version__, "0.0.1")

@@ -1,4 +1,4 @@
-"""Tunes a script that uses `task.run`, as the preset suite-tuning does an entry. It tuned the two templates:
+"""Tunes a script that uses `task.run`, as the preset suite-tuning does an entry. For the two templates:
 
 python benchmarks/tune_script.py runs/tune-ppo num-envs=128 num-minibatches=4 update-epochs=4 learning-rate=1.5e-3 \
     -- python examples/cleanrl_ppo.py --seed 100

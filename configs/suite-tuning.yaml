@@ -1,4 +1,4 @@
-# For `rj benchmark`: the tuning that gave the baselines their settings, on another seed than a report's.
+# For `rj benchmark`: the tuning that gave the entries of suite.yaml their settings, on another seed than a report's.
 # For your own entry: rj benchmark suite-tuning algorithms=my_pqn:train --out runs/tuning
 version: 2
 tasks: [early-v1, standard-v1]

@@ -131,7 +131,7 @@ def test_the_light_install_stores_runs_from_processes_at_once_and_compares_them(
 import sys
 from rj_env.tasks import load_task
 with load_task("early").run("results/mine", seed=int(sys.argv[1])) as run:
-    run.submit("club", steps=0)
+    run.submit("expert", steps=0)
 """
     with ThreadPoolExecutor() as threads:
         for ran in threads.map(lambda seed: light("python", "-c", code, seed), "012"):

@@ -16,3 +16,5 @@ algorithms:
   ppo_two_seat: {network: faces, optimiser: muon, learning_rate: 7.5e-3}
   # What most users would try first.
   ppo: {batch_size: 256}
+  # What the rules as a model are worth.
+  alphazero: {batch_size: 128, reuse: 4, learning_rate: 2.5e-3}

@@ -30,7 +30,7 @@ class Args:
     learning_rate: float = 1.5e-3  # decays linearly to 0
     num_envs: int = 128
     num_steps: int = 16  # in each environment, between two updates
-    num_minibatches: int = 4
+    num_minibatches: int = 8
     update_epochs: int = 4
     gamma: float = 1.0  # the game is finite, and scored at its end
     gae_lambda: float = 0.8

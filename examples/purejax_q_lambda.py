@@ -24,7 +24,7 @@ from rj_env.envs.pgx import RoughJustice
 from rj_env.tasks import SUITES, load_task
 
 CONFIG = {
-    "NUM_ENVS": 512,
+    "NUM_ENVS": 128,
     "NUM_STEPS": 8,  # moves in each game, between two updates
     "NUM_MINIBATCHES": 8,
     "NUM_EPOCHS": 1,

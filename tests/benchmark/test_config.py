@@ -257,7 +257,7 @@ def test_an_entry_that_cannot_take_a_task_is_planned_as_unsupported():
     assert early.is_supported and not rules.is_supported and "rules" in rules.runs[0].error
 
 
-@pytest.mark.parametrize(("preset", "runs"), [("suite", 7 * 7), ("adapt", 3)])
+@pytest.mark.parametrize(("preset", "runs"), [("suite", 8 * 7), ("adapt", 3)])
 def test_an_entry_that_starts_from_the_baselines_differs_from_their_preset_only_where_it_says(preset, runs):
     benchmark, stored = plan(preset, "seeds=1")
     assert (len(stored), benchmark.baseline) == (runs, "pqn") and all(job.is_supported for job in stored)

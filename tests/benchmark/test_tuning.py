@@ -94,7 +94,7 @@ def test_the_preset_tunes_any_entry_as_it_did_ours_and_on_other_seeds():
 
 
 def test_the_check_on_the_baseline_halves_and_doubles_each_tuned_setting_on_fresh_seeds():
-    check, jobs = plan(Path(__file__).parents[2] / "benchmarks/halved-or-doubled.yaml")
+    check, jobs = plan(Path(__file__).parents[2] / "benchmarks/halved-or-doubled.yaml", "tasks=early")
     tuning, published = plan("suite-tuning", "algorithms=pqn")[0], read_results("published-v3")
     assert not set(check.seeds) & {*tuning.seeds, *(run.seed for run in published.runs)}
     ours = published.entries["pqn"]

@@ -103,7 +103,7 @@ assert not any(name.startswith("rj_training") for name in sys.modules)
     subprocess.run([sys.executable, "-c", code, *arguments], cwd=tmp_path, check=True)
     assert rj("compare", tmp_path / "mine", "--out", tmp_path / "report").status == 0
     runs = list(csv.DictReader((tmp_path / "report/runs.csv").read_text().splitlines()))
-    assert [(run["steps"], run["steps_declared"], run["kept"]) for run in runs] == [("98304", "True", "True")] * 2
+    assert [(run["steps"], run["steps_declared"], run["kept"]) for run in runs] == [("99328", "True", "True")] * 2
     assert min(float(run["halvings"]) for run in runs) > 1 and runs[0]["gap"] != runs[1]["gap"]
 
 

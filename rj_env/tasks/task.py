@@ -222,7 +222,7 @@ class Run(BaseModel, frozen=True, allow_inf_nan=False):
     folder: str | None = None
     log: str | None = None
     source: str | None = None  # in a comparison
-    extra: dict[str, float | str | None] = {}  # what was measured when it was stored, and no longer is
+    extra: dict[str, float | str | None] = {}  # a stored run's measures that have no field here
 
     @model_validator(mode="after")
     def _is_scored_if_finished(self) -> Self:

@@ -209,7 +209,7 @@ def test_a_report_that_cannot_be_written_leaves_the_earlier_one_whole(report, tm
 
 def test_only_our_own_pictures_are_replaced(report, tmp_path, no_pictures):
     folder = shutil.copytree(report.folder, tmp_path / "copy")
-    (folder / "scores.png").rename(folder / "iqm.png")  # ours, of a kind that is no longer drawn
+    (folder / "scores.png").rename(folder / "iqm.png")  # ours, of a kind that this report does not draw
     for name in ("scores.pdf", "regret.png"):
         (folder / name).write_text("unmarked")
     with pytest.raises(InputError, match=r"scores\.pdf is not a chart"):

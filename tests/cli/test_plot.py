@@ -49,6 +49,13 @@ def test_an_algorithms_own_curve_can_be_drawn_against_time(rj, runs, figures, tm
     assert figures[0].axes[0].lines[0].get_xydata().tolist() == [[0.5, 1], [1, 0.5]]
 
 
+def test_the_legend_leaves_out_a_run_without_the_curve_and_the_rest_keep_their_colours(runs, tmp_path):
+    write_curves(tmp_path / "ppo/curves.json", [{"steps": 0, "seconds": 0, "margin/a": 1}])
+    both, one = (plot_runs(runs, curves=curves).legends[0] for curves in ((), "train/loss"))
+    assert [text.get_text() for text in one.get_texts()] == [runs[1]]
+    assert one.get_lines()[0].get_color() == both.get_lines()[1].get_color()
+
+
 def test_wins_and_truncated_games_are_shown_beside_the_margins(rj, runs, figures, tmp_path):
     point = {"steps": 0, "seconds": 0, "margin/a": 1, "wins/a": 0.25, "truncated/a": 0, "truncated/itself": 0.5}
     write_curves(tmp_path / "ppo/curves.json", [point])

@@ -34,8 +34,10 @@ class Curves(NamedTuple):
 
 
 def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -> Figure:
-    """A label has the same style in every panel."""
-    labels = list(dict.fromkeys(label for panel in panels for label in panel.lines))
+    """A label has the same style in every panel, and is in the legend if it has points in one."""
+    given = dict.fromkeys(label for panel in panels for label in panel.lines)
+    styles = {label: line_style(index) for index, label in enumerate(given)}
+    labels = [label for label in styles if any(panel.lines.get(label) for panel in panels)]
     columns = max(1, min(len(labels), 4, 76 // (max(map(len, labels)) + 7)))
     texts = [textwrap.fill(label, 66) for label in labels]
     lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
@@ -45,7 +47,7 @@ def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -
     ):
         for panel, axes in zip(panels, grid, strict=True):
             for label, points in panel.lines.items():
-                style = line_style(labels.index(label))
+                style = styles[label]
                 x, value, low, high = np.array([(x, *estimate) for x, estimate in points], float).reshape(-1, 4).T
                 axes.plot(x, value, markevery=max(1, len(x) // 12), linewidth=1.4, **style)
                 axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
@@ -63,7 +65,7 @@ def draw_curves(panels: Sequence[Curves], x_label: str, paths: Sequence[Path]) -
         for number, (panel, axes) in enumerate(zip(panels, grid, strict=True)):
             if number % _COLUMNS == 0 or panel.y_label != panels[number - 1].y_label:
                 axes.set_ylabel(panel.y_label)
-        handles = [Line2D([], [], **line_style(index)) for index in range(len(labels))]
+        handles = [Line2D([], [], **styles[label]) for label in labels]
         legend = figure.legend(handles, ["-"] * len(labels), loc="outside upper center", ncols=columns, frameon=False)
         for text, label in zip(legend.get_texts(), texts, strict=True):
             text.set_text(label)  # given at once, one that starts with _ would be hidden

@@ -179,16 +179,16 @@ def test_a_source_is_named_without_its_folders(rj, make, tmp_path):
 def test_the_baselines_are_frozen():
     texts = [path.read_text("utf-8") for _, path in sorted(stored.BASELINES.items())]
     digests = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]
-    assert digests == ["028b172ec3e5c757", "028b172ec3e5c757", "71de5b1345cf79f5", "0c7cfe37c806630b"]
+    assert digests == ["028b172ec3e5c757", "028b172ec3e5c757", "71de5b1345cf79f5", "177bea7b22d469c9"]
 
 
-def test_the_newest_baselines_are_whole_and_no_entry_mixes_processors():
+def test_the_newest_baselines_are_whole_and_from_one_kind_of_processor():
     summary = Summary(stored.read_results("published-v3"))
     [adapt] = [task for task in summary.tasks if task.name == "adapt-v1"]
     on_suite = [name for name in summary.names if not summary.obstacle(name, None)]
     assert set(on_suite) == set(summary.names) - {"pqn_recurrent"}
     assert set(on_suite) == {*stored.read_results("published-v2").entries, "cleanrl_template", "purejax_template"}
-    assert all(len({run.processor for run in summary.runs(name, summary.tasks)}) == 1 for name in summary.names)
+    assert len(summary.processors) == 1
     assert [name for name in summary.names if not summary.obstacle(name, adapt)] == [
         "ppo_two_seat",
         "pqn",

@@ -1,8 +1,7 @@
 # Does one setting, halved or doubled, beat the baseline? The seeds are neither the tuning's nor the baselines'.
 # rj benchmark benchmarks/halved-or-doubled.yaml --out runs/check
-# rj benchmark benchmarks/halved-or-doubled.yaml tasks=early seeds=200,201,202,203,204 --out runs/check-early
 tasks: suite-v1
-seeds: [200, 201, 202]
+seeds: [200, 201, 202, 203, 204]
 baseline: pqn
 algorithms:
   pqn: &pqn {settings_from: published-v3/pqn}

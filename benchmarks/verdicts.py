@@ -1,7 +1,7 @@
 """How often an overall verdict is false, and how often it shows a small gain: python benchmarks/verdicts.py [REPORTS]
 
 Each simulated report has eight entries with five seeds on the suite, and is judged as a real one is. Scores are normal,
-with the spread over seeds and the scoring noise that published-v2 has on each task.
+with the spread over seeds and the scoring noise that published-v3 has on each task.
 """
 
 import sys
@@ -21,7 +21,7 @@ ENTRIES, SEEDS, LEVEL, GAIN = 8, 5, 3, 0.15
 
 def published_spreads():
     """[2, tasks] for each entry that took them all: the spread over seeds, and the scoring noise."""
-    summary = Summary(read_results("published-v2"))
+    summary = Summary(read_results("published-v3"))
     found = {
         name: np.array([[figure(name, task) for task in TASKS] for figure in (summary.spread, summary.noise)], float)
         for name in summary.names
